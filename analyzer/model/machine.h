@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/gpus.h"
+#include "analyzer/model/host.h"
+#include "analyzer/model/matrix.h"
+#include "analyzer/model/nic_boards.h"
+#include "analyzer/model/pci_tree.h"
+#include "analyzer/model/platform.h"
+#include "analyzer/model/rdma_ports.h"
+#include "analyzer/model/services.h"
+#include "analyzer/model/timeline.h"
+#include "analyzer/model/topology.h"
+#include "parsers/facts/facts.h"
+
+namespace topotriage {
+
+// All sources merged into one machine. It holds no pointer into itself, so it can be copied.
+struct Machine {
+  Host host;
+  PciTree pci;
+  std::vector<NicBoard> nic_boards;
+  Topology topology;
+  Timeline timeline;
+  Gpus gpus;
+  std::optional<Matrix> matrix;
+  std::vector<RdmaPort> rdma_ports;
+  Platform platform;
+  Services services;
+
+  std::optional<bool> virtualization_given;  // --virt or --no-virt
+
+  std::vector<Source> sources;
+  std::vector<InputError> errors;
+
+  // Whether part of this source was lost, so that finding nothing in it proves nothing.
+  bool is_damaged(std::string_view source) const;
+
+  // What people call the device: "GPU 4", "mlx5_2", "NVSwitch", "port"; else "device".
+  std::string name_of(Address address) const;
+};
+
+Machine build_machine(const Facts& facts, std::optional<bool> virtualization_given = std::nullopt);
+
+}  // namespace topotriage

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace topotriage {
+
+struct Machine;
+
+// What kind of machine this is, told from its hardware.
+struct Platform {
+  std::optional<std::string> name;  // "HGX H100", "GB200 NVL tray", "PCIe GPUs"
+  std::optional<bool> needs_fabric_manager;
+  std::string reason;  // why the service is or is not expected here
+
+  // Whether the GPUs are known to hang on NVSwitches, here or in the rack, so that all their links must be
+  // up.
+  bool is_switched = false;
+};
+
+// Looks at the host, the PCI tree, the GPUs and the matrix.
+Platform identify_platform(const Machine& machine);
+
+}  // namespace topotriage

@@ -1,0 +1,58 @@
+#include "analyzer/rules/catalogue.h"
+
+namespace topotriage {
+
+// Each is defined in the file of its subject.
+
+// PCI
+
+// GPUs and NVLink
+
+// Kernel logs
+
+// Fabric
+
+// NICs
+
+namespace {
+
+Catalogue build_catalogue() {
+  Catalogue all;
+  // PCI
+
+  // GPUs and NVLink
+
+  // Kernel logs
+
+  // Fabric
+
+  // NICs
+
+  return all;
+}
+
+}  // namespace
+
+void Catalogue::define(Rule rule) {
+  Rule& entry = rules_[rule.code];
+  rule.checks.insert(rule.checks.end(), entry.checks.begin(), entry.checks.end());
+  entry = std::move(rule);
+}
+
+void Catalogue::add_check(std::string_view code, Check check) {
+  Rule& entry = rules_[code];
+  entry.code = code;
+  entry.checks.push_back(check);
+}
+
+const Rule* Catalogue::find(std::string_view code) const {
+  const auto found = rules_.find(code);
+  return found == rules_.end() ? nullptr : &found->second;
+}
+
+const Catalogue& catalogue() {
+  static const Catalogue all = build_catalogue();
+  return all;
+}
+
+}  // namespace topotriage

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string_view>
+
+namespace topotriage {
+
+// Why a check could not be made, and the command whose output would settle it.
+struct Missing {
+  std::string_view what;
+  std::string_view command;  // empty if no command helps
+};
+
+namespace missing {
+
+inline constexpr std::string_view full_lspci = "sudo lspci -nnDvvvxxxx";
+inline constexpr std::string_view collector = "sudo topotriage-collect";
+
+inline constexpr Missing pci_listing{"PCI devices", full_lspci};
+inline constexpr Missing pci_tree{"the PCI tree", full_lspci};
+inline constexpr Missing config_space{"PCI config space", full_lspci};
+inline constexpr Missing iommu_groups{"IOMMU groups", full_lspci};
+inline constexpr Missing aer_counters{"AER counters", collector};
+
+inline constexpr Missing gpu_query{"GPU state", "nvidia-smi -q"};
+inline constexpr Missing gpu_matrix{"the GPU matrix", "nvidia-smi topo -m"};
+inline constexpr Missing nvlink_status{"NVLink status", "nvidia-smi nvlink -s"};
+
+inline constexpr Missing kernel_log{"the kernel log", "sudo journalctl -k -b -o short-iso"};
+inline constexpr Missing rdma_ports{"InfiniBand ports", "ibstat"};
+
+inline constexpr Missing fm_status{"Fabric Manager's state", "systemctl status -l nvidia-fabricmanager"};
+inline constexpr Missing fm_log{"Fabric Manager's log", "sudo journalctl -b -u nvidia-fabricmanager"};
+
+}  // namespace missing
+}  // namespace topotriage

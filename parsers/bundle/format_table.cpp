@@ -1,0 +1,38 @@
+// Every format that can be recognized. A new one is a file in parsers/formats and a row here.
+#include "parsers/bundle/format_table.h"
+
+namespace topotriage {
+
+// The first to claim a member gets it. What none claims is read as text.
+const std::vector<PathFormat>& path_formats() {
+  static const std::vector<PathFormat> formats = {
+      // The host
+
+      // InfiniBand ports
+
+      // Fabric services
+
+      // PCI devices
+  };
+  return formats;
+}
+
+// The first to take a line gets it, so the strictest formats come first.
+const std::vector<TextFormat>& text_formats() {
+  static const std::vector<TextFormat> formats = {
+      // The host
+
+      // Kernel logs
+
+      // PCI devices
+
+      // GPUs
+
+      // InfiniBand ports
+
+      // Fabric services
+  };
+  return formats;
+}
+
+}  // namespace topotriage

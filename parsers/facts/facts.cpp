@@ -1,0 +1,36 @@
+#include "parsers/facts/facts.h"
+
+#include <algorithm>
+
+namespace topotriage {
+
+void Facts::add_error(InputError error) {
+  constexpr int most_of_one_kind = 20;
+  constexpr size_t most_in_all = 1000;
+  int of_this_kind = 0;
+  for (const InputError& known : errors) {
+    if (known == error) {
+      return;
+    }
+    if (known.type == error.type && known.source == error.source) {
+      ++of_this_kind;
+    }
+  }
+  if (of_this_kind < most_of_one_kind && errors.size() < most_in_all) {
+    errors.push_back(std::move(error));
+  }
+}
+
+bool Facts::has_room_for_record(size_t size, const std::string& source) {
+  if (size < limits.records.value) {
+    return true;
+  }
+  add_error(limits.records.exceeded_in(source));
+  return false;
+}
+
+bool Facts::anything_recognized() const {
+  return std::ranges::any_of(sources, [](const Source& source) { return !source.formats.empty(); });
+}
+
+}  // namespace topotriage

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "parsers/facts/gpu_facts.h"
+#include "parsers/facts/host_facts.h"
+#include "parsers/facts/input_error.h"
+#include "parsers/facts/kernel_facts.h"
+#include "parsers/facts/limits.h"
+#include "parsers/facts/log_event.h"
+#include "parsers/facts/pci_facts.h"
+#include "parsers/facts/port_facts.h"
+#include "parsers/facts/service_facts.h"
+
+namespace topotriage {
+
+// A file that was looked at. One with no format was passed over.
+struct Source {
+  std::string name;
+  std::set<std::string> formats;
+  uint64_t lines = 0;
+};
+
+// All that the inputs say, unmerged and in order of arrival.
+struct Facts {
+  HostFacts host;
+  PciFacts pci;
+  GpuFacts gpu;
+  KernelFacts kernel;
+  ServiceFacts services;
+  PortFacts ports;
+  std::vector<LogEvent> events;
+
+  std::vector<Source> sources;
+  std::vector<InputError> errors;
+  Limits limits;
+
+  // Keeps one of each error, and only the first few of one type for one source.
+  void add_error(InputError error);
+
+  // False, with a typed error, when a list of `size` records may not grow.
+  bool has_room_for_record(size_t size, const std::string& source);
+
+  bool anything_recognized() const;
+};
+
+}  // namespace topotriage

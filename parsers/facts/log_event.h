@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "parsers/facts/address.h"
+#include "parsers/facts/evidence.h"
+
+namespace topotriage {
+
+// When a line was logged, on whichever clocks its prefix shows.
+struct Moment {
+  std::optional<double> uptime;  // seconds since boot
+  std::optional<double> wall;    // seconds since 1 January, local time, since syslog gives no year or zone
+  std::optional<int> year;
+};
+
+struct Sighting {
+  Moment when;
+  Evidence evidence;
+};
+
+// All the lines of one kind about one device in one stretch of one log, reduced to a count.
+struct LogEvent {
+  std::string kind;  // the signature's name: "xid", "sxid", "aer-corrected", ...
+  std::optional<Address> device;
+  std::optional<int> code;  // the Xid or SXid number, the mlx5 syndrome, ...
+  std::string variant;      // what else tells events of one kind apart, such as "fatal"
+
+  std::string section;  // the heading or command above the log, when one file holds several
+  int stretch = 0;      // counts up through one file: a new one starts at each section and each boot
+  int boot = 0;         // set by the timeline: 0 is the latest boot, -1 the one before
+
+  uint64_t count = 0;
+  Sighting first;
+  Sighting last;
+  std::map<std::string, std::string> details;  // fields of the first line, such as "process" or "link"
+};
+
+}  // namespace topotriage

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace topotriage {
+
+// What PCI listings show.
+struct PciFacts {};
+
+}  // namespace topotriage

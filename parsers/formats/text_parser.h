@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "parsers/facts/facts.h"
+
+namespace topotriage {
+
+// A line with the marks of pasting removed: colour codes, CR, trailing space, mail quotes, pdsh and kubectl
+// prefixes. Indentation stays, and a whole paste may be indented or have lost its tabs.
+struct Line {
+  std::string_view text;
+  uint64_t number = 0;  // in the original, from 1
+};
+
+// The file that a parser is reading, and where its results go.
+struct TextContext {
+  Facts& facts;
+  std::string source;
+
+  // The bug-report heading or shell command above the current line, such as "journalctl -b -1" or
+  // "nvidia-smi topo -mp"; empty if there is none. The number changes with each new section.
+  std::string section;
+  int section_number = 0;
+
+  // The line as an excerpt of bounded length.
+  static std::string_view excerpt(const Line& line);
+
+  Evidence evidence(const Line& line) const;
+  void report(ErrorType type, std::string message) const;
+};
+
+// Finds one format in a text that may hold prose and other formats too. A new one is made for each file.
+class TextParser {
+ public:
+  virtual ~TextParser() = default;
+
+  // Says whether the line belongs to this format. No other parser sees a line that was taken, and the parser
+  // that took it is offered the next line first, whatever that holds. Blank lines go to that parser only.
+  virtual bool read(const Line& line) = 0;
+
+  // Called once, after the last line.
+  virtual void finish() {}
+};
+
+struct TextFormat {
+  std::string_view name;  // as the report shows it
+  std::unique_ptr<TextParser> (*make_parser)(TextContext& context) = nullptr;
+
+  // Logs run to gigabytes, so a log format is offered only the first lines of each section and the lines that
+  // hold one of its cues: literals of four bytes or more. A format with no cues is a listing, and is offered
+  // every line that does not start with a log's time stamp.
+  std::vector<std::string_view> cues;
+};
+
+template <typename Parser>
+std::unique_ptr<TextParser> make_text_parser(TextContext& context) {
+  return std::make_unique<Parser>(context);
+}
+
+}  // namespace topotriage

@@ -1,6 +1,8 @@
 // Every format that can be recognized. A new one is a file in parsers/formats and a row here.
 #include "parsers/bundle/format_table.h"
 
+#include "parsers/formats/kernel/kernel_log.h"
+
 namespace topotriage {
 
 // The first to claim a member gets it. What none claims is read as text.
@@ -23,6 +25,7 @@ const std::vector<TextFormat>& text_formats() {
       // The host
 
       // Kernel logs
+      kernel_log_format(),
 
       // PCI devices
 

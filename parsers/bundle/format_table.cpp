@@ -2,6 +2,7 @@
 #include "parsers/bundle/format_table.h"
 
 #include "parsers/formats/kernel/kernel_log.h"
+#include "parsers/formats/fabric/service_formats.h"
 
 namespace topotriage {
 
@@ -13,6 +14,8 @@ const std::vector<PathFormat>& path_formats() {
       // InfiniBand ports
 
       // Fabric services
+      imex_files_format(),
+      socket_table_format(),
 
       // PCI devices
   };
@@ -34,6 +37,12 @@ const std::vector<TextFormat>& text_formats() {
       // InfiniBand ports
 
       // Fabric services
+      unit_status_format(),
+      service_version_format(),
+      service_config_format(),
+      imex_ctl_format(),
+      service_log_format(),
+      imex_node_list_format(),
   };
   return formats;
 }

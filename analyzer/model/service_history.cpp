@@ -1,0 +1,162 @@
+#include "analyzer/model/service_history.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace topotriage {
+namespace {
+
+using ServiceKinds = ServiceHistory::Kinds;
+
+bool is_one_of_kinds(const LogEvent& event, ServiceKinds kinds) {
+  return std::ranges::find(kinds, event.kind) != kinds.end();
+}
+
+bool is_reason_for_failed_start(const LogEvent& event) {
+  return is_one_of_kinds(
+      event, {"fm-version-mismatch", "fm-nothing-to-do", "fm-config-item-invalid", "fm-topology-file-missing",
+              "fm-config-timeout", "fm-script-usage", "fm-script-bad-option", "fm-ib-umad-missing",
+              "fm-ibstat-missing", "fm-nvlsm-missing", "fm-switch-count"});
+}
+
+bool is_service_event(const LogEvent& event) {
+  constexpr std::array<std::string_view, 6> prefixes = {"fm-",   "nvlsm-", "imex-",
+                                                        "nccl-", "cuda-",  "fabric-"};
+  return std::ranges::any_of(prefixes,
+                             [&](std::string_view prefix) { return event.kind.starts_with(prefix); });
+}
+
+template <typename Predicate>
+const LogEvent* latest_service_event(const std::vector<LogEvent>& events, Predicate is_wanted) {
+  const LogEvent* latest = nullptr;
+  for (const LogEvent& event : events) {
+    if (is_wanted(event) && (latest == nullptr || !is_later(latest->last, event.last))) {
+      latest = &event;
+    }
+  }
+  return latest;
+}
+
+// The events of the latest boot that can turn an earlier failure into history.
+class Recoveries {
+ public:
+  Recoveries(const std::vector<LogEvent>& events, const std::optional<UnitStatus>& unit)
+      : events_(events),
+        attempt_(latest({"fm-starting"})),
+        started_(latest({"fm-started"})),
+        configured_(latest({"fm-configured"})),
+        imex_identified_(latest({"imex-identified"})),
+        reason_(latest_service_event(events, [](const LogEvent& event) {
+          return event.boot == 0 && is_reason_for_failed_start(event);
+        })) {
+    if (unit && unit->active_state == "active") {
+      active_since_ = unit->since;
+    }
+  }
+
+  bool supersede(const LogEvent& event) const {
+    if (event.boot < 0) {
+      return true;
+    }
+    if (is_one_of_kinds(event, {"fm-starting", "fm-launched", "fm-configured", "fm-started", "imex-launched",
+                                "fabric-state-out-of-sync"})) {
+      return false;
+    }
+    if (event.kind.starts_with("imex-")) {
+      return follows(imex_identified_, event);
+    }
+    if (is_one_of_kinds(event, {"nccl-mnnvl-failed", "nccl-imex-channel", "fm-socket-denied"})) {
+      return false;  // no start of a service mends these
+    }
+    if (event.kind.starts_with("nccl-") || event.kind.starts_with("cuda-")) {
+      // Where a job's output stands in a paste says nothing of when it ran.
+      return configured_ != nullptr && seconds_between(event.last.when, configured_->last.when) > 0;
+    }
+    if (is_one_of_kinds(event, {"fm-trunk-down", "nvlsm-port-down"}) && is_port_up_again(event)) {
+      return true;
+    }
+    return follows(configured_, event) || is_from_earlier_attempt(event) || is_before_current_run(event);
+  }
+
+ private:
+  const LogEvent* latest(ServiceKinds kinds) const {
+    return latest_service_event(
+        events_, [&](const LogEvent& event) { return event.boot == 0 && is_one_of_kinds(event, kinds); });
+  }
+
+  static bool follows(const LogEvent* later, const LogEvent& event) {
+    return later != nullptr && is_later(later->last, event.last);
+  }
+
+  // A later attempt started, or failed for a reason of its own: fixing one prerequisite uncovers the next.
+  bool is_from_earlier_attempt(const LogEvent& event) const {
+    if (!follows(attempt_, event)) {
+      return false;
+    }
+    return follows(started_, *attempt_) || (is_reason_for_failed_start(event) && follows(reason_, *attempt_));
+  }
+
+  // A unit turns active only when its start ends, and a start that stays resident may have logged failures.
+  bool is_before_current_run(const LogEvent& event) const {
+    constexpr double longest_start = 120;
+    return seconds_between(event.last.when, active_since_) > longest_start;
+  }
+
+  bool is_port_up_again(const LogEvent& down) const {
+    return std::ranges::any_of(events_, [&](const LogEvent& event) {
+      return event.kind == "nvlsm-port-up" && event.variant == down.variant &&
+             is_later(event.last, down.last);
+    });
+  }
+
+  const std::vector<LogEvent>& events_;
+  const LogEvent* attempt_;
+  const LogEvent* started_;
+  const LogEvent* configured_;
+  const LogEvent* imex_identified_;
+  const LogEvent* reason_;
+  Moment active_since_;
+};
+
+}  // namespace
+
+std::optional<double> seconds_between(const Moment& from, const Moment& to) {
+  constexpr double year = 366.0 * 24 * 60 * 60;
+  if (!from.wall || !to.wall) {
+    return std::nullopt;
+  }
+  const double seconds = *to.wall - *from.wall;
+  // Syslog gives no year, so the nearer reading is taken: December comes before January.
+  return from.year && to.year ? seconds + (*to.year - *from.year) * year : std::remainder(seconds, year);
+}
+
+bool is_later(const Sighting& one, const Sighting& other) {
+  const double seconds = seconds_between(other.when, one.when).value_or(0);
+  if (std::abs(seconds) >= 1) {
+    return seconds > 0;
+  }
+  return one.evidence.source == other.evidence.source && one.evidence.line > other.evidence.line;
+}
+
+const LogEvent* ServiceHistory::latest(Kinds kinds) const {
+  return latest_service_event(current, [&](const LogEvent& event) { return is_one_of_kinds(event, kinds); });
+}
+
+bool ServiceHistory::explains_failed_start() const {
+  return std::ranges::any_of(current, is_reason_for_failed_start);
+}
+
+ServiceHistory build_service_history(const Timeline& timeline,
+                                     const std::optional<UnitStatus>& fabric_manager_unit) {
+  const Recoveries recoveries(timeline.events, fabric_manager_unit);
+  ServiceHistory history;
+  for (const LogEvent& event : timeline.events) {
+    if (is_service_event(event)) {
+      (recoveries.supersede(event) ? history.past : history.current).push_back(event);
+    }
+  }
+  return history;
+}
+
+}  // namespace topotriage

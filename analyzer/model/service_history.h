@@ -1,0 +1,38 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/timeline.h"
+#include "parsers/facts/facts.h"
+
+namespace topotriage {
+
+// By the clocks where both have one, else by position in one file. False if the order cannot be told.
+bool is_later(const Sighting& one, const Sighting& other);
+
+// Seconds from `from` to `to`, if both have a wall clock.
+std::optional<double> seconds_between(const Moment& from, const Moment& to);
+
+// What the logs say of the fabric's services, split by whether it still holds. Both lists have the oldest
+// event first.
+struct ServiceHistory {
+  using Kinds = std::initializer_list<std::string_view>;
+
+  std::vector<LogEvent> current;
+  std::vector<LogEvent> past;  // from an earlier boot, or followed by a good start
+
+  // The latest current event of one of these kinds; null if there is none.
+  const LogEvent* latest(Kinds kinds) const;
+
+  // Whether a current event says why Fabric Manager did not start.
+  bool explains_failed_start() const;
+};
+
+// `fabric_manager_unit` is systemd's last word on Fabric Manager, if the input has one.
+ServiceHistory build_service_history(const Timeline& timeline,
+                                     const std::optional<UnitStatus>& fabric_manager_unit);
+
+}  // namespace topotriage

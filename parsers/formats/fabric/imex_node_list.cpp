@@ -1,0 +1,59 @@
+// nodes_config.cfg where its name is lost: under a heading that names it, or as a whole file of addresses.
+// imex_files.cpp reads it where the name is kept.
+#include "parsers/facts/ip_address.h"
+#include "parsers/facts/text.h"
+#include "parsers/formats/fabric/service_formats.h"
+
+namespace topotriage {
+namespace {
+
+class ImexNodeListParser : public TextParser {
+ public:
+  explicit ImexNodeListParser(TextContext& context) : context_(context) {}
+
+  bool read(const Line& line) override {
+    if (section_number_ != context_.section_number) {
+      finish();
+      section_number_ = context_.section_number;
+    }
+    const std::string_view text = trim(line.text);
+    if (text.empty()) {
+      return false;
+    }
+    const bool is_named = context_.section.ends_with("nodes_config.cfg");
+    const bool is_from_top = line.number == list_.lines.size() + 1;
+    const bool is_entry = is_named ? !contains(text, " ") : is_from_top && is_ip_address(text);
+    if (!is_entry) {
+      if (!is_named) {
+        list_.lines.clear();  // addresses above other text may be anything
+      }
+      return false;
+    }
+    if (context_.facts.has_room_for_record(list_.lines.size(), context_.source)) {
+      list_.lines.push_back({std::string(TextContext::excerpt(line)), context_.evidence(line)});
+    }
+    return true;
+  }
+
+  void finish() override {
+    std::vector<ImexNodeFile>& files = context_.facts.services.imex_node_files;
+    if (!list_.lines.empty() && context_.facts.has_room_for_record(files.size(), context_.source)) {
+      list_.evidence = list_.lines.front().evidence;
+      files.push_back(std::move(list_));
+    }
+    list_ = {};
+  }
+
+ private:
+  TextContext& context_;
+  ImexNodeFile list_;
+  int section_number_ = 0;
+};
+
+}  // namespace
+
+TextFormat imex_node_list_format() {
+  return {"IMEX node list", make_text_parser<ImexNodeListParser>};
+}
+
+}  // namespace topotriage

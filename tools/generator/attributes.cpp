@@ -122,7 +122,7 @@ void set_attribute(Device& device, std::string_view attribute) {
     require(!value.empty() &&
                 (set_link_attribute(device, key, value) || set_function_attribute(device, key, value) ||
                  set_nic_attribute(device, key, value)),
-            fmt::format("no attribute is written {}", attribute));
+            fmt::format("no such attribute: {}", attribute));
   }
 }
 

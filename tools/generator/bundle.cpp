@@ -37,6 +37,11 @@ std::string manifest_head(const Server& server) {
   return text;
 }
 
+std::string manifest_item(std::string_view path, const Command& command) {
+  return fmt::format("item\t{}\t{}\t{}\t{}\t{}\n", path, command.exit_code == 0 ? "ok" : "failed",
+                     command.exit_code, std::ranges::count(command.output, '\n'), command.command_line);
+}
+
 std::string loaded_modules(const Server& server) {
   std::string text;
   for (const std::string_view name : {"nvidia_uvm", "nvidia", "ib_umad", "mlx5_ib", "ib_core", "mlx5_core"}) {
@@ -98,17 +103,23 @@ Files collector_files(const Server& server) {
       {"proc/modules", loaded_modules(server)},
       {"proc/driver/nvidia/version", fmt::format("NVRM version: {}\n", driver_banner(server))},
   };
-  add_sysfs(server, files);
   if (server.fabric == Fabric::rack) {
     files["etc/nvidia-imex/nodes_config.cfg"] = imex_nodes(server);
-    files["dev/nvidia-caps-imex-channels/channel0"] = "";
   }
-  std::string manifest = manifest_head(server);
+  std::string manifest = manifest_head(server) + "item\tsys\tok\t-\t-\t/sys\n";
+  for (const auto& [path, content] : files) {
+    manifest += manifest_item(path, {.command_line = "/" + path, .output = content});
+  }
+  add_sysfs(server, files);
+  const std::string channels = "dev/nvidia-caps-imex-channels";
+  if (server.fabric == Fabric::rack) {
+    files[channels + "/channel0"] = "";
+  }
+  manifest +=
+      fmt::format("item\t{0}\t{1}\t-\t-\t/{0}\n", channels, server.fabric == Fabric::rack ? "ok" : "absent");
   for (const Command& command : commands(server)) {
     files["commands/" + command.file] = command.output;
-    manifest += fmt::format("item\tcommands/{}\t{}\t{}\t{}\t{}\n", command.file,
-                            command.exit_code == 0 ? "ok" : "failed", command.exit_code,
-                            std::ranges::count(command.output, '\n'), command.command_line);
+    manifest += manifest_item("commands/" + command.file, command);
   }
   files[std::string(manifest_name)] = manifest + "end\n";
   return files;

@@ -121,11 +121,11 @@ std::vector<Command> log_commands(const Server& server) {
   const bool installed = server.fabric_manager != FabricManager::absent;
   const int stopped_code = installed ? 3 : 4;
   return {
-      {"kernel-this-boot.txt", "journalctl -k -b -o short-iso", kernel_log(server)},
+      {"kernel-this-boot.txt", "journalctl -o short-iso -k -b 0", kernel_log(server)},
       {"fabricmanager-status.txt", "systemctl status nvidia-fabricmanager",
        fabric_manager_status(server.fabric_manager),
        server.fabric_manager == FabricManager::running ? 0 : stopped_code},
-      {"fabricmanager-journal.txt", "journalctl -u nvidia-fabricmanager -o short-iso",
+      {"fabricmanager-journal.txt", "journalctl -o short-iso -b 0 -u nvidia-fabricmanager",
        installed ? journal_text(server, fabric_manager_entries(server)) : ""},
   };
 }

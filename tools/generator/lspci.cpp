@@ -20,20 +20,22 @@ std::string bit_flags(std::span<const NamedBit> bits, uint32_t value) {
 }
 
 std::string heading(const Device& device) {
+  static const std::map<uint32_t, std::string_view> interfaces = {{0x010802, "NVM Express"},
+                                                                  {0x030000, "VGA controller"},
+                                                                  {0x060400, "Normal decode"},
+                                                                  {0x080100, "8237"}};
   const Part& part = *device.part;
   std::string text =
       fmt::format("{} {} [{:04x}]: {} {} [{:04x}:{:04x}]", device.address, class_name(device.class_code),
                   device.class_code >> 8, vendor_name(part), part.lspci_name, part.vendor, part.device);
   if (device.dead) {
-    return text + " (rev ff) (prog-if ff)\n";
+    return text + " (rev ff)\n";
   }
   if (revision(device) != 0) {
     text += fmt::format(" (rev {:02x})", revision(device));
   }
-  if (device.is(Kind::bridge)) {
-    text += " (prog-if 00 [Normal decode])";
-  } else if (device.is(Kind::nvme)) {
-    text += " (prog-if 02 [NVM Express])";
+  if (interfaces.contains(device.class_code)) {
+    text += fmt::format(" (prog-if {:02x} [{}])", device.class_code & 0xff, interfaces.at(device.class_code));
   }
   return text + "\n";
 }
@@ -108,18 +110,18 @@ std::string extended_lines(const Device& device, Extended id) {
 }
 
 std::string detail_lines(const Device& device) {
-  std::string text;
+  std::string text = device.dead ? "\t!!! Unknown header type 7f\n" : "";
   if (device.parent != nullptr && device.parent->slot && device.address.device == 0) {
     text += fmt::format("\tPhysical Slot: {}\n", *device.parent->slot);
-  }
-  if (device.dead) {
-    return text + "\t!!! Unknown header type 7f\n";
   }
   if (device.numa_node >= 0) {
     text += fmt::format("\tNUMA node: {}\n", device.numa_node);
   }
   if (device.iommu_group) {
     text += fmt::format("\tIOMMU group: {}\n", *device.iommu_group);
+  }
+  if (device.dead) {
+    return text;
   }
   if (device.is(Kind::bridge)) {
     text += fmt::format("\tBus: primary={:02x}, secondary={:02x}, subordinate={:02x}, sec-latency=0\n",

@@ -54,6 +54,7 @@ Legend:
 std::string topology_matrix(const Server& server, const Devices& gpus) {
   Devices columns = gpus;
   std::vector<std::string> labels;
+  labels.reserve(gpus.size());
   for (size_t index = 0; index < gpus.size(); ++index) {
     labels.push_back(fmt::format("GPU{}", index));
   }

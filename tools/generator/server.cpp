@@ -152,7 +152,7 @@ void apply_setting(Server& server, std::string_view key, std::string_view value)
                                                           {"kernel", &server.kernel},
                                                           {"driver", &server.driver},
                                                           {"virtualization", &server.virtualization}};
-  require(!value.empty(), "a value is missing");
+  require(!value.empty(), "expected a statement and its value");
   if (texts.contains(key)) {
     *texts.at(key) = value;
   } else if (key == "iommu") {

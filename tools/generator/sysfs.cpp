@@ -48,6 +48,8 @@ Fields pci_attributes(const Device& device) {
       {"vendor", fmt::format("0x{:04x}", device.part->vendor)},
       {"device", fmt::format("0x{:04x}", device.part->device)},
       {"class", fmt::format("0x{:06x}", device.class_code)},
+      {"irq", "0"},  // lspci reads a tree only if it has this and `resource`
+      {"resource", "0x0000000000000000 0x0000000000000000 0x0000000000000000"},
       {"numa_node", std::to_string(device.numa_node)},
       {"max_link_speed", sysfs_speed(capable.generation)},
       {"max_link_width", std::to_string(capable.width)},
@@ -100,11 +102,14 @@ void add_function(const Device& device, Files& files) {
     files[path + "/vpd"] = vpd_bytes(device);
   }
   if (!driver_name(device).empty()) {
-    files[path + "/driver"] = sysfs_link(path, fmt::format("sys/bus/pci/drivers/{}", driver_name(device)));
+    const std::string driver = fmt::format("sys/bus/pci/drivers/{}", driver_name(device));
+    files[driver + "/"] = "";
+    files[path + "/driver"] = sysfs_link(path, driver);
   }
   if (device.iommu_group) {
-    files[path + "/iommu_group"] =
-        sysfs_link(path, fmt::format("sys/kernel/iommu_groups/{}", *device.iommu_group));
+    const std::string group = fmt::format("sys/kernel/iommu_groups/{}", *device.iommu_group);
+    files[group + "/type"] = "DMA-FQ\n";
+    files[path + "/iommu_group"] = sysfs_link(path, group);
   }
   if (device.physical_function != nullptr) {
     files[path + "/physfn"] = fmt::format("-> ../{}", device.physical_function->address);

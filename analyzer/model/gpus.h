@@ -27,21 +27,37 @@ struct Gpu {
   std::vector<int> cross_numa_peers;  // the indexes that it reaches only over SYS
   bool is_on_bus = false;             // a PCI listing shows it
   bool is_queried = false;            // nvidia-smi -q, -q -x, --query-gpu or check-fabric shows it
+  bool is_listed_by_driver = false;   // any output of nvidia-smi does, but for an error message
+  Fact<int> link_width;
+  Fact<int> max_link_width;
+  Fact<int> link_generation;
+  Fact<int> max_link_generation;
+  GpuRecord readings;  // all that nvidia-smi says of it: ECC, remapped rows, slowdowns, NVLinks, errors
   Evidence evidence;
+
+  // The links that nvidia-smi nvlink -s shows as up; nothing if it does not show this GPU's links.
+  std::optional<int> active_nvlinks() const;
 
   // "GPU 4", else "GPU 0000:9b:00.0", else "a GPU".
   std::string label() const;
 };
-
-// Why nvidia-smi could not start.
-enum class NvmlFailure { driver_not_loaded, version_mismatch, no_devices, other };
 
 struct Gpus {
   std::vector<Gpu> all;      // by index, then by address
   std::optional<int> total;  // how many the machine has, if a source says; a fragment does not
   Fact<std::string> driver_version;
   Fact<NvmlFailure> nvml_failure;
+  std::vector<NvmlError> nvml_errors;  // one of each kind; `nvml_failure` is the first
   std::optional<bool> looks_virtual;
+
+  // Records that show one of `all` without saying which, such as a grep fragment beside a PCI listing.
+  std::vector<Gpu> unplaced;
+
+  // Set when one output names every GPU that the driver sees by its address. It points at the count.
+  std::optional<Evidence> complete_driver_list;
+
+  // `all`, then `unplaced`: what a rule about a GPU's state has to look at.
+  std::vector<const Gpu*> records() const;
 
   const Gpu* at_address(Address address) const;
   const Gpu* at_index(int index) const;

@@ -21,7 +21,12 @@ struct Matrix {
   int max_nvlinks = 0;
   std::vector<std::pair<int, int>> sys_pairs;
   bool is_partial = false;
+  bool hides_nvlink = false;  // topo -mp, where SYS does not mean that a pair has no NVLink
   Evidence evidence;
+  std::vector<Evidence> row_evidence;  // for each of `gpus`; the header if the row is missing
+
+  // The NVLinks between the GPUs at two positions: 0 for a PCIe path, nothing if neither row shows it.
+  std::optional<int> bond(size_t a, size_t b) const;
 };
 
 // The fullest matrix of the input; `input-mixed` if another one contradicts it.

@@ -3,6 +3,8 @@
 
 #include "parsers/formats/kernel/kernel_log.h"
 #include "parsers/formats/fabric/service_formats.h"
+#include "parsers/formats/gpu/gpu_formats.h"
+#include "parsers/formats/nic/port_formats.h"
 
 namespace topotriage {
 
@@ -12,6 +14,7 @@ const std::vector<PathFormat>& path_formats() {
       // The host
 
       // InfiniBand ports
+      infiniband_sysfs_format(),
 
       // Fabric services
       imex_files_format(),
@@ -33,8 +36,19 @@ const std::vector<TextFormat>& text_formats() {
       // PCI devices
 
       // GPUs
+      smi_xml_format(),
+      smi_error_format(),
+      smi_topo_format(),
+      smi_table_format(),
+      check_fabric_format(),
+      smi_list_format(),
+      gpu_information_format(),
+      environment_report_format(),
+      smi_query_format(),
+      smi_csv_format(),
 
       // InfiniBand ports
+      ibstat_format(),
 
       // Fabric services
       unit_status_format(),

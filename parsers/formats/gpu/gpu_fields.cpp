@@ -1,0 +1,162 @@
+#include "parsers/formats/gpu/gpu_fields.h"
+
+#include <unordered_map>
+
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+// Spellings that changed between drivers are joined by "|".
+struct FieldNames {
+  GpuField field;
+  std::string_view query;
+  std::string_view xml;
+  std::string_view csv;
+};
+
+const std::vector<FieldNames>& field_names() {
+  using enum GpuField;
+  static const std::vector<FieldNames> rows = {
+      {index, "", "", "index"},
+      {address, "Bus Id", "pci_bus_id", "pci.bus_id|gpu_bus_id"},
+      {uuid, "GPU UUID", "gpu/uuid", "uuid|gpu_uuid"},
+      {name, "Product Name", "gpu/product_name", "name|gpu_name"},
+      {serial, "Serial Number", "gpu/serial", "serial|gpu_serial"},
+      {module_id, "Module ID|Module Id", "gpu_module_id|module_id", "platform.module_id|module_id"},
+      {vbios_version, "VBIOS Version", "vbios_version", "vbios_version"},
+      {performance_state, "Performance State", "performance_state", "pstate"},
+      {peer_type, "Peer Type", "peer_type", "platform.peer_type"},
+      {mig_mode, "MIG Mode/Current", "current_mig", "mig.mode.current"},
+      {virtualization_mode, "Virtualization Mode|Virtualization mode", "virtualization_mode", ""},
+
+      {link_width, "Link Width/Current", "current_link_width", "pcie.link.width.current"},
+      {max_link_width, "Link Width/Max", "max_link_width", "pcie.link.width.max"},
+      {link_generation, "PCIe Generation/Current", "current_link_gen",
+       "pcie.link.gen.current|pcie.link.gen.gpucurrent"},
+      {max_link_generation, "PCIe Generation/Max", "max_link_gen", "pcie.link.gen.max"},
+
+      {reset_required, "Reset Required", "reset_required", "reset_status.reset_required"},
+      {drain_and_reset, "Drain and Reset Recommended", "drain_and_reset_recommended",
+       "reset_status.drain_and_reset_recommended"},
+      {recovery_action, "GPU Recovery Action", "gpu_recovery_action", "gpu_recovery_action"},
+
+      {slowdown_mask, "", "", "clocks_event_reasons.active|clocks_throttle_reasons.active"},
+      {hardware_slowdown, "HW Slowdown", "clocks_event_reason_hw_slowdown|clocks_throttle_reason_hw_slowdown",
+       "clocks_event_reasons.hw_slowdown|clocks_throttle_reasons.hw_slowdown"},
+      {hardware_thermal_slowdown, "HW Thermal Slowdown",
+       "clocks_event_reason_hw_thermal_slowdown|clocks_throttle_reason_hw_thermal_slowdown",
+       "clocks_event_reasons.hw_thermal_slowdown|clocks_throttle_reasons.hw_thermal_slowdown"},
+      {power_brake, "HW Power Brake Slowdown",
+       "clocks_event_reason_hw_power_brake_slowdown|clocks_throttle_reason_hw_power_brake_slowdown",
+       "clocks_event_reasons.hw_power_brake_slowdown|clocks_throttle_reasons.hw_power_brake_slowdown"},
+      {software_thermal_slowdown, "SW Thermal Slowdown",
+       "clocks_event_reason_sw_thermal_slowdown|clocks_throttle_reason_sw_thermal_slowdown",
+       "clocks_event_reasons.sw_thermal_slowdown|clocks_throttle_reasons.sw_thermal_slowdown"},
+
+      {volatile_errors, "Volatile/Double Bit/Total", "volatile/double_bit/total",
+       "ecc.errors.uncorrected.volatile.total"},
+      {volatile_dram_errors, "Volatile/DRAM Uncorrectable", "volatile/dram_uncorrectable",
+       "ecc.errors.uncorrected.volatile.dram|ecc.errors.uncorrected.volatile.device_memory"},
+      {volatile_sram_errors, "Volatile/SRAM Uncorrectable", "volatile/sram_uncorrectable",
+       "ecc.errors.uncorrected.volatile.sram"},
+      {volatile_sram_parity_errors, "Volatile/SRAM Uncorrectable Parity",
+       "volatile/sram_uncorrectable_parity", "ecc.errors.uncorrected.volatile.sram.parity"},
+      {volatile_sram_secded_errors, "Volatile/SRAM Uncorrectable SEC-DED",
+       "volatile/sram_uncorrectable_secded", "ecc.errors.uncorrected.volatile.sram.secded"},
+      {aggregate_errors, "Aggregate/Double Bit/Total", "aggregate/double_bit/total",
+       "ecc.errors.uncorrected.aggregate.total"},
+      {aggregate_dram_errors, "Aggregate/DRAM Uncorrectable", "aggregate/dram_uncorrectable",
+       "ecc.errors.uncorrected.aggregate.dram|ecc.errors.uncorrected.aggregate.device_memory"},
+      {aggregate_sram_errors, "Aggregate/SRAM Uncorrectable", "aggregate/sram_uncorrectable",
+       "ecc.errors.uncorrected.aggregate.sram"},
+      {aggregate_sram_parity_errors, "Aggregate/SRAM Uncorrectable Parity",
+       "aggregate/sram_uncorrectable_parity", "ecc.errors.uncorrected.aggregate.sram.parity"},
+      {aggregate_sram_secded_errors, "Aggregate/SRAM Uncorrectable SEC-DED",
+       "aggregate/sram_uncorrectable_secded", "ecc.errors.uncorrected.aggregate.sram.secded"},
+      {sram_threshold_exceeded, "SRAM Threshold Exceeded", "sram_threshold_exceeded",
+       "ecc.errors.uncorrected.aggregate.sram.thresholdExceeded"},
+      {unrepairable_memory, "Unrepairable Memory", "unrepairable_memory", ""},
+      {channel_repair_pending, "Channel Repair Pending", "channel_repair_pending", ""},
+      {tpc_repair_pending, "TPC Repair Pending", "tpc_repair_pending", ""},
+      {rows_remapped_correctable, "Remapped Rows/Correctable Error", "remapped_row_corr",
+       "remapped_rows.correctable"},
+      {rows_remapped_uncorrectable, "Remapped Rows/Uncorrectable Error", "remapped_row_unc",
+       "remapped_rows.uncorrectable"},
+      {remap_pending, "Remapped Rows/Pending", "remapped_row_pending", "remapped_rows.pending"},
+      {remap_failed, "Remapping Failure Occurred", "remapped_row_failure", "remapped_rows.failure"},
+      {pages_retired_single_bit, "Retired Pages/Single Bit ECC",
+       "multiple_single_bit_retirement/retired_count",
+       "retired_pages.single_bit_ecc.count|retired_pages.sbe"},
+      {pages_retired_double_bit, "Retired Pages/Double Bit ECC", "double_bit_retirement/retired_count",
+       "retired_pages.double_bit.count|retired_pages.dbe"},
+      {retirement_pending, "Retired Pages/Pending|Pending Page Blacklist",
+       "pending_retirement|pending_blacklist", "retired_pages.pending"},
+
+      {fabric_state, "Fabric/State", "fabric/state", "fabric.state"},
+      {fabric_status, "Fabric/Status", "fabric/status", "fabric.status"},
+      {fabric_clique_id, "CliqueId|Clique Id", "cliqueId", "fabric.cliqueId"},
+      {fabric_cluster_uuid, "ClusterUUID|Cluster UUID", "clusterUuid", "fabric.clusterUuid"},
+      {health_summary, "Health/Summary", "health/summary", "fabric.health.summary"},
+      {health_bandwidth, "Health/Bandwidth", "health/bandwidth", "fabric.health.bandwidth"},
+      {health_route_recovery, "Route Recovery in progress", "route_recovery_in_progress",
+       "fabric.health.route_recovery_in_progress"},
+      {health_route_unhealthy, "Route Unhealthy", "route_unhealthy", "fabric.health.route_unhealthy"},
+      {health_access_timeout, "Access Timeout Recovery", "access_timeout_recovery",
+       "fabric.health.access_timeout_recovery"},
+      {health_configuration, "Incorrect Configuration", "incorrect_configuration",
+       "fabric.health.incorrect_configuration"},
+      {health_partition_assigned, "Partition Assigned", "partition_assigned",
+       "fabric.health.partition_assigned"},
+  };
+  return rows;
+}
+
+class FieldIndex {
+ public:
+  explicit FieldIndex(std::string_view FieldNames::* column) {
+    for (const FieldNames& row : field_names()) {
+      for (const std::string_view spelling : split(row.*column, '|')) {
+        fields_.emplace(spelling, row.field);
+      }
+    }
+    fields_.erase("");
+  }
+
+  std::optional<GpuField> find(std::string_view spelling) const {
+    const auto found = fields_.find(spelling);
+    return found == fields_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  // Drops parents, outermost first, until the rest is known.
+  std::optional<GpuField> find_path(std::string_view path) const {
+    for (; !path.empty(); path = after(path, "/")) {
+      if (const auto field = find(path)) {
+        return field;
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::unordered_map<std::string_view, GpuField> fields_;
+};
+
+}  // namespace
+
+std::optional<GpuField> field_of_query_path(std::string_view path) {
+  static const FieldIndex fields(&FieldNames::query);
+  return fields.find_path(path);
+}
+
+std::optional<GpuField> field_of_xml_path(std::string_view path) {
+  static const FieldIndex fields(&FieldNames::xml);
+  return fields.find_path(path);
+}
+
+std::optional<GpuField> field_of_csv_column(std::string_view column) {
+  static const FieldIndex fields(&FieldNames::csv);
+  return fields.find(column);
+}
+
+}  // namespace topotriage

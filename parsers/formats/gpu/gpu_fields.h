@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "parsers/facts/gpu_facts.h"
+
+// What -q, -q -x and --query-gpu call each field.
+namespace topotriage {
+
+// A path is a key with as many of its parents as tell it apart: "Fabric/State", "fabric/state".
+std::optional<GpuField> field_of_query_path(std::string_view path);
+std::optional<GpuField> field_of_xml_path(std::string_view path);
+std::optional<GpuField> field_of_csv_column(std::string_view column);
+
+}  // namespace topotriage

@@ -1,0 +1,123 @@
+// What nvidia-smi, and other programs that use NVML, print when they cannot do their job:
+//
+//   Failed to initialize NVML: Driver/library version mismatch
+//   Unable to determine the device handle for GPU0: 0000:24:00.0: GPU is lost.  Reboot the system ...
+#include <algorithm>
+
+#include "parsers/facts/text.h"
+#include "parsers/formats/gpu/gpu_formats.h"
+#include "parsers/formats/gpu/gpu_recorder.h"
+#include "parsers/formats/gpu/gpu_values.h"
+#include "parsers/formats/log_prefix.h"
+#include "parsers/formats/pattern.h"
+
+namespace topotriage {
+namespace {
+
+NvmlFailure failure_of_reason(std::string_view reason) {
+  const std::string lower = to_lower(reason);
+  if (contains(lower, "version mismatch") || contains(lower, "version_mismatch")) {
+    return NvmlFailure::version_mismatch;
+  }
+  return contains(lower, "not loaded") || contains(lower, "not_loaded") ? NvmlFailure::driver_not_loaded
+                                                                        : NvmlFailure::other;
+}
+
+std::optional<NvmlFailure> failure_of_message(std::string_view message) {
+  constexpr std::string_view container_error = "nvidia-container-cli: initialization error: nvml error: ";
+  if (consume(message, "Failed to initialize NVML: ") || consume(message, "nvmlInit: ")) {
+    return failure_of_reason(message);
+  }
+  if (contains(message, container_error)) {
+    return failure_of_reason(after(message, container_error));
+  }
+  if (message.starts_with("NVIDIA-SMI has failed because it could")) {
+    return NvmlFailure::driver_not_loaded;
+  }
+  if (message.starts_with("NVIDIA-SMI has failed because ") || message.starts_with("DeviceGetCount: ") ||
+      message.starts_with("NVIDIA-SMI couldn't find libnvidia-ml.so")) {
+    return NvmlFailure::other;
+  }
+  return message == "No devices were found" ? std::optional(NvmlFailure::no_devices) : std::nullopt;
+}
+
+class SmiErrorParser : public TextParser {
+ public:
+  explicit SmiErrorParser(TextContext& context) : context_(context), recorder_(context, GpuView::error) {}
+
+  bool read(const Line& line) override {
+    const LogLine logged = split_log_prefix(line.text);
+    // "nvmlInit: ..." looks like a log's tag.
+    const std::string_view message =
+        logged.tag.empty() || logged.when.wall ? logged.message : trim(line.text);
+    const bool is_logged = logged.when.wall || logged.when.uptime;
+
+    if (const auto failure = failure_of_message(message)) {
+      record({*failure, std::nullopt, is_logged, context_.evidence(line)});
+      return true;
+    }
+    if (message.starts_with("NVML library version: ") && !errors_.empty()) {
+      if (const auto version = leading_driver_version(after(message, ": "))) {
+        errors_.back().library_version = *version;
+      }
+      return true;
+    }
+    return !is_logged && read_missing_handle(message, line);
+  }
+
+  void finish() override {
+    recorder_.finish();
+    auto& all = context_.facts.gpu.nvml_errors;
+    if (!errors_.empty() && context_.facts.has_room_for_record(all.size(), context_.source)) {
+      all.insert(all.end(), errors_.begin(), errors_.end());
+    }
+  }
+
+ private:
+  void record(NvmlError error) {
+    const auto is_same = [&](const NvmlError& known) {
+      return known.failure == error.failure && known.is_logged == error.is_logged;
+    };
+    if (std::ranges::none_of(errors_, is_same)) {
+      errors_.push_back(std::move(error));
+    }
+  }
+
+  bool read_missing_handle(std::string_view message, const Line& line) {
+    static const Pattern smi(
+        R"(^Unable to determine the device handle for (?:GPU|gpu) ?(?:(\d{1,2}): )?([\dA-Fa-f:]+\.\d)?:? *(.+))");
+    static const Pattern check_fabric(R"(^(?:handle|GetGpuFabricInfo)\[(\d{1,2})\]():\s*(.+))");
+    const auto found = message.starts_with("Unable") ? smi.find(message) : check_fabric.find(message);
+    if (!found) {
+      return false;
+    }
+    const std::string_view reason = (*found)[3];
+    GpuRecord gpu;
+    store_value(gpu, GpuField::index, (*found)[1], context_, line);
+    store_value(gpu, GpuField::address, (*found)[2], context_, line);
+    if (reason.starts_with("GPU ") && is_error_text(reason)) {
+      store_value(gpu, {std::nullopt, "handle", reason}, context_, line);
+    } else {
+      gpu.set(GpuField::no_handle, {std::string(TextContext::excerpt({reason, 0})), gpu.evidence});
+    }
+    recorder_.add(std::move(gpu));
+    return true;
+  }
+
+  TextContext& context_;
+  GpuRecorder recorder_;
+  std::vector<NvmlError> errors_;
+};
+
+}  // namespace
+
+TextFormat smi_error_format() {
+  return {
+      "nvidia-smi error",
+      make_text_parser<SmiErrorParser>,
+      {"Failed to initialize NVML", "NVIDIA-SMI has failed", "NVIDIA-SMI couldn't", "No devices were found",
+       "Unable to determine the device handle", "initialization error: nvml error",
+       "nvmlInit: ", "DeviceGetCount: ", "handle[", "GetGpuFabricInfo["}};
+}
+
+}  // namespace topotriage

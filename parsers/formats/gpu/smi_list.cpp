@@ -1,0 +1,148 @@
+// nvidia-smi -L, and nvlink -s, -e and -R, which put their lines under the same heading:
+//
+//   GPU 0: NVIDIA H100 80GB HBM3 (UUID: GPU-5269b708-678a-b1a8-60f0-c90406537486)
+//            Link 0: 26.562 GB/s
+//            Link 1: <inactive>
+//            Link 0: Replay Errors: 0
+#include "parsers/facts/text.h"
+#include "parsers/formats/gpu/gpu_formats.h"
+#include "parsers/formats/gpu/gpu_recorder.h"
+#include "parsers/formats/gpu/gpu_values.h"
+#include "parsers/formats/pattern.h"
+
+namespace topotriage {
+namespace {
+
+// A sleeping link is trained, and wakes when there is traffic.
+std::optional<bool> link_is_up(std::string_view state) {
+  const std::string lower = to_lower(state);
+  if (lower == "<inactive>" || lower == "inactive") {
+    return false;
+  }
+  if (lower == "<sleep>" || lower == "sleep" || lower == "active") {
+    return true;
+  }
+  const auto speed = state.ends_with(" GB/s") ? parse_leading_number(state) : std::nullopt;
+  return speed ? std::optional(*speed > 0) : std::nullopt;
+}
+
+class SmiListParser : public TextParser {
+ public:
+  explicit SmiListParser(TextContext& context) : context_(context), recorder_(context, GpuView::list) {}
+
+  bool read(const Line& line) override {
+    if (context_.section_number != section_number_) {
+      section_number_ = context_.section_number;
+      end_gpu();
+      recorder_.end_output();
+    }
+    const std::string_view text = trim_left(line.text);
+    if (text.starts_with("GPU ")) {
+      return read_heading(text, line);
+    }
+    if (text.starts_with("Link ")) {
+      return read_link(text.substr(5), line);
+    }
+    if (text.starts_with("NVML: ") && to_lower(text).ends_with("all links are inactive")) {
+      store_value(current_gpu(), GpuField::no_link_up, text, context_, line);
+      return true;
+    }
+    if (gpu_ && (text.starts_with("Device does not have or support N") ||
+                 text.ends_with("not supported for Devices in MIG mode"))) {
+      store_value(*gpu_, GpuField::no_link_status, text, context_, line);
+      return true;
+    }
+    if (gpu_ && text.starts_with("MIG ") && contains(text, "(UUID: MIG-")) {
+      store_value(*gpu_, GpuField::mig_mode, "Enabled", context_, line);
+      return true;
+    }
+    return false;
+  }
+
+  void finish() override {
+    end_gpu();
+    recorder_.finish();
+  }
+
+ private:
+  bool read_heading(std::string_view text, const Line& line) {
+    if (!contains(text, "(UUID")) {
+      // With its UUID cut off, the heading reads like an environment report's, whose parser takes it.
+      if (is_gpu_name(after(text, ": "))) {
+        start_gpu(before(text.substr(4), ":"), after(text, ": "), line);
+        is_tentative_ = true;
+      }
+      return false;
+    }
+    static const Pattern heading(R"(^GPU (\d{1,2}): (.*?) *\(UUID:? *([^)]*))");
+    const auto found = heading.find(text);
+    if (found) {
+      start_gpu((*found)[1], (*found)[2], line);
+      store_value(current_gpu(), GpuField::uuid, (*found)[3], context_, line);
+    }
+    return found.has_value();
+  }
+
+  void start_gpu(std::string_view index, std::string_view name, const Line& line) {
+    end_gpu();
+    store_value(current_gpu(), GpuField::index, index, context_, line);
+    store_value(current_gpu(), GpuField::name, name, context_, line);
+  }
+
+  bool read_link(std::string_view text, const Line& line) {
+    const auto number = parse_integer<uint8_t>(consume_while(text, is_digit));
+    if (!number || !consume(text, ": ")) {
+      return false;
+    }
+    if (const auto is_up = link_is_up(text)) {
+      // The same link again belongs to a GPU whose heading was dropped.
+      if (gpu_ && gpu_->links.contains(*number) && gpu_->links[*number].is_up) {
+        end_gpu();
+      }
+      link(*number, line).is_up = Seen<bool>{*is_up, context_.evidence(line)};
+      return true;
+    }
+    const std::string_view name = before(text, ":");
+    const auto count = parse_integer<uint64_t>(trim(after(text, ":")));
+    if (count && (name == "Replay Errors" || name == "Recovery Errors" || name == "CRC Errors" ||
+                  name == "Link recovery failed events")) {
+      link(*number, line).errors[std::string(name)] = {*count, context_.evidence(line)};
+      return true;
+    }
+    return gpu_ && (count || text.starts_with("Remote Device "));
+  }
+
+  NvLink& link(int number, const Line& line) {
+    GpuRecord& gpu = current_gpu();
+    if (gpu.evidence.source.empty()) {
+      gpu.evidence = context_.evidence(line);
+    }
+    return gpu.links[number];
+  }
+
+  GpuRecord& current_gpu() {
+    is_tentative_ = false;
+    return gpu_ ? *gpu_ : gpu_.emplace();
+  }
+
+  void end_gpu() {
+    if (gpu_ && !is_tentative_) {
+      recorder_.add(std::move(*gpu_));
+    }
+    gpu_.reset();
+  }
+
+  TextContext& context_;
+  GpuRecorder recorder_;
+  int section_number_ = 0;
+  std::optional<GpuRecord> gpu_;
+  bool is_tentative_ = false;  // it counts only if link lines follow
+};
+
+}  // namespace
+
+TextFormat smi_list_format() {
+  return {"nvidia-smi -L or nvlink", make_text_parser<SmiListParser>, {}};
+}
+
+}  // namespace topotriage

@@ -34,6 +34,9 @@ struct CheckTally {
   size_t skipped = 0;
   size_t ignored = 0;
   std::vector<Missing> reasons;
+
+  // What the input lacks for the skipped subjects, in words.
+  std::string lacking() const;
 };
 
 // The value that every renderer takes.
@@ -46,6 +49,7 @@ struct Diagnosis {
   std::vector<std::string> harmless;
   std::vector<std::string> unchecked;  // what the input lacks
   std::vector<std::string> requests;   // the fewest commands that would supply it
+  std::vector<std::string> requests_without_collector;  // when `requests` is the collector
   Labels labels;
 
   // All that followed from the finding at this position, directly or not.

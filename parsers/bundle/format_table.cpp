@@ -5,6 +5,8 @@
 #include "parsers/formats/fabric/service_formats.h"
 #include "parsers/formats/gpu/gpu_formats.h"
 #include "parsers/formats/nic/port_formats.h"
+#include "parsers/formats/host/host_files.h"
+#include "parsers/formats/host/manifest.h"
 
 namespace topotriage {
 
@@ -12,6 +14,7 @@ namespace topotriage {
 const std::vector<PathFormat>& path_formats() {
   static const std::vector<PathFormat> formats = {
       // The host
+      {"host files", make_host_files_parser},
 
       // InfiniBand ports
       infiniband_sysfs_format(),
@@ -29,6 +32,8 @@ const std::vector<PathFormat>& path_formats() {
 const std::vector<TextFormat>& text_formats() {
   static const std::vector<TextFormat> formats = {
       // The host
+      {"collector manifest", make_manifest_parser},
+      {"host details", make_host_text_parser},
 
       // Kernel logs
       kernel_log_format(),

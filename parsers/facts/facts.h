@@ -22,6 +22,8 @@ struct Source {
   std::string name;
   std::set<std::string> formats;
   uint64_t lines = 0;
+  std::string why_passed_over;  // empty if it was searched and held nothing known
+  bool is_suspect = false;      // it came out of an archive that is corrupt somewhere
 };
 
 // All that the inputs say, unmerged and in order of arrival.

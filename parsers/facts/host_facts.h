@@ -29,7 +29,8 @@ struct Manifest {
 // What sources say about the machine as a whole. Every claim is kept; the model picks among them.
 struct HostFacts {
   std::vector<Manifest> manifests;
-  std::vector<Seen<std::string>> names;         // from uname, a manifest or a pdsh prefix
+  std::vector<Seen<std::string>> names;         // from uname or a manifest
+  std::vector<Seen<std::string>> prefixed_names;  // from shell prompts and the prefixes of pdsh and clush
   std::vector<Seen<std::string>> logged_names;  // from log prefixes, which change with the network
   std::vector<Seen<std::string>> products;      // DMI product names
   std::vector<Seen<std::string>> bios_versions;

@@ -7,19 +7,16 @@
 
 namespace topotriage {
 
-// Searches for many literals at once, several times faster than RE2::Set: four bytes at each position are
-// hashed into a small table, and only a hit there is compared in full.
+// Searches for many literals at once, several times faster than RE2::Set. Four bytes at every few positions
+// are hashed into a small table, and only a hit there is compared in full. The shortest literal sets the
+// step: 1 for four bytes, up to 4 for seven.
 class LiteralSet {
  public:
-  struct Hit {
-    size_t literal = 0;  // its position in the constructor's list
-    size_t resume = 0;   // pass it to find() for the next hit
-  };
-
   // Each literal has four bytes or more, and outlives the set.
   explicit LiteralSet(const std::vector<std::string_view>& literals);
 
-  std::optional<Hit> find(std::string_view text, size_t from = 0) const;
+  // Appends the position, in the constructor's list, of each literal that `text` holds.
+  void find_all(std::string_view text, std::vector<size_t>& found) const;
 
  private:
   struct Entry {
@@ -28,6 +25,7 @@ class LiteralSet {
     size_t anchor = 0;  // where its four hashed bytes start
   };
 
+  size_t step_ = 4;
   std::vector<uint16_t> bucket_of_hash_;  // 0 means that no literal has this hash
   std::vector<std::vector<Entry>> buckets_;
 };

@@ -1,0 +1,180 @@
+#include "analyzer/report/json_report.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "analyzer/report/json_value.h"
+#include "analyzer/report/phrases.h"
+
+namespace topotriage {
+namespace {
+
+constexpr int report_schema = 1;
+
+template <typename Range, typename Convert>
+Json json_list(const Range& items, Convert convert) {
+  Json list = Json::array();
+  for (const auto& item : items) {
+    list.push_back(convert(item));
+  }
+  return list;
+}
+
+Json device_json(const std::pair<const Address, PciDevice>& entry) {
+  const PciDevice& device = entry.second;
+  return {{"address", device.address},
+          {"parent", or_null(device.parent)},
+          {"numa_node", or_null(device.numa_node)},
+          {"kind", to_string(device.kind)},
+          {"model", or_null(device.model)},
+          {"slot", or_null(device.slot)}};
+}
+
+Json fabric_json(const GpuFabric& fabric) {
+  Json health = Json::object();
+  for (const char* field : {"summary", "bandwidth", "route_recovery_in_progress", "route_unhealthy",
+                            "access_timeout_recovery", "incorrect_configuration", "partition_assigned"}) {
+    health[field] = fabric.health.contains(field) ? Json(fabric.health.at(field)) : Json();
+  }
+  return {{"state", to_string(fabric.state ? fabric.state->value : FabricState::unknown)},
+          {"status", or_null(fabric.status)},
+          {"clique_id", or_null(fabric.clique_id)},
+          {"cluster_uuid", or_null(fabric.cluster_uuid)},
+          {"health", health}};
+}
+
+Json gpu_json(const Gpu& gpu) {
+  return {{"index", or_null(gpu.index)},
+          {"address", or_null(gpu.address)},
+          {"name", or_null(gpu.name)},
+          {"uuid", or_null(gpu.uuid)},
+          {"serial", or_null(gpu.serial)},
+          {"module_id", or_null(gpu.module_id)},
+          {"cross_numa_peers", gpu.cross_numa_peers},
+          {"fabric", fabric_json(gpu.fabric)}};
+}
+
+Json fabric_manager_json(const Machine& machine) {
+  const FabricManager& service = machine.services.fabric_manager;
+  return {{"needed", or_null(machine.platform.needs_fabric_manager)},
+          {"installed", or_null(service.is_installed)},
+          {"active", or_null(service.is_active)},
+          {"version", or_null(service.version)},
+          {"reason", or_null(machine.platform.reason)}};
+}
+
+Json complex_json(const Complex& complex) {
+  return {{"class", to_string(complex.topology_class)},
+          {"gpus", complex.gpus},
+          {"pfs", complex.pfs},
+          {"dma", or_null(complex.dma)},
+          {"numa_node", or_null(complex.numa_node)}};
+}
+
+Json topology_json(const Topology& topology) {
+  Json error;
+  if (!topology.errors.empty()) {
+    error = {{"type", to_string(topology.errors.front().type)}, {"message", topology.errors.front().message}};
+  }
+  return {{"class", to_string(topology.topology_class)},
+          {"error", error},
+          {"complexes", json_list(topology.complexes, complex_json)}};
+}
+
+Json nic_json(const Nic& nic) {
+  return {{"parent", or_null(nic.parent)}, {"pfs", nic.pfs}};
+}
+
+Json board_json(const NicBoard& board) {
+  return {{"serial", or_null(board.serial)},
+          {"model", or_null(board.model)},
+          {"nics", json_list(board.nics, nic_json)}};
+}
+
+Json matrix_json(const std::optional<Matrix>& matrix) {
+  if (!matrix) {
+    return {};
+  }
+  return {{"gpus", matrix->gpus.size()},
+          {"nics", matrix->nics.size()},
+          {"min_nvlinks", matrix->min_nvlinks},
+          {"sys_pairs", matrix->sys_pairs},
+          {"partial", matrix->is_partial}};
+}
+
+Json event_json(const LogEvent* event) {
+  return {{"kind", event->kind},   {"code", or_null(event->code)},       {"device", or_null(event->device)},
+          {"count", event->count}, {"variant", or_null(event->variant)}, {"boot", event->boot}};
+}
+
+Json events_json(const Machine& machine) {
+  std::vector<const LogEvent*> events = reported_events(machine);
+  std::ranges::stable_sort(events, {}, [](const LogEvent* event) {
+    return std::tie(event->kind, event->code, event->device, event->variant, event->boot);
+  });
+  return json_list(events, event_json);
+}
+
+Json evidence_json(const Evidence& evidence) {
+  return {{"source", evidence.source}, {"line", or_null(evidence.line)}, {"text", evidence.text}};
+}
+
+// `fix` is whole by itself; `commands` repeats its last lines for scripts.
+Json finding_json(const Finding& finding) {
+  std::string fix = finding.fix;
+  for (const std::string& command : finding.commands) {
+    fix += "\n" + command;
+  }
+  return {{"code", finding.code},
+          {"severity", to_string(*finding.severity)},
+          {"message", finding.message},
+          {"fix", fix},
+          {"commands", finding.commands},
+          {"devices", finding.devices},
+          {"caused_by", or_null(finding.caused_by)},
+          {"history", finding.is_history},
+          {"evidence", json_list(finding.evidence, evidence_json)}};
+}
+
+Json check_json(const CheckTally& tally) {
+  return {{"code", tally.code},       {"passed", tally.passed},   {"failed", tally.failed},
+          {"skipped", tally.skipped}, {"ignored", tally.ignored}, {"reason", or_null(tally.lacking())}};
+}
+
+Json error_json(const InputError& error) {
+  return {{"type", to_string(error.type)}, {"source", error.source}, {"message", error.message}};
+}
+
+Json source_json(const Source& source) {
+  return {{"name", source.name}, {"formats", source.formats}};
+}
+
+}  // namespace
+
+std::string json_report(const Diagnosis& diagnosis) {
+  const Machine& machine = diagnosis.machine;
+  Json report;
+  report["schema"] = report_schema;
+  report["verdict"] = to_string(diagnosis.verdict);
+  report["host"] = or_null(machine.host.name);
+  report["platform"] = or_null(machine.platform.name);
+  report["guest"] = or_null(machine.host.is_guest);
+  report["driver_version"] = or_null(machine.host.driver_version);
+  report["devices"] = json_list(machine.pci.devices, device_json);
+  report["gpus"] = json_list(machine.gpus.all, gpu_json);
+  report["fabric_manager"] = fabric_manager_json(machine);
+  report["topology"] = topology_json(machine.topology);
+  report["nic_boards"] = json_list(machine.nic_boards, board_json);
+  report["matrix"] = matrix_json(machine.matrix);
+  report["events"] = events_json(machine);
+  report["labels"] = diagnosis.labels.values;
+  report["findings"] = json_list(diagnosis.findings, finding_json);
+  report["ignored"] = json_list(diagnosis.ignored, finding_json);
+  report["checks"] = json_list(diagnosis.checks, check_json);
+  report["errors"] = json_list(machine.errors, error_json);
+  report["sources"] = json_list(machine.sources, source_json);
+  report["requests"] = diagnosis.requests;
+  return json_text(report);
+}
+
+}  // namespace topotriage

@@ -1,0 +1,237 @@
+#include "analyzer/report/text_report.h"
+
+#include <algorithm>
+
+#include "analyzer/report/phrases.h"
+#include "analyzer/report/tables.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+constexpr size_t headline_indent = 9;
+constexpr size_t detail_indent = 12;
+
+Tone tone_of(Severity severity) {
+  return severity == Severity::error     ? Tone::bad
+         : severity == Severity::warning ? Tone::doubtful
+                                         : Tone::strong;
+}
+
+Tone tone_of(Verdict verdict) {
+  return verdict == Verdict::fault ? Tone::bad : verdict == Verdict::clean ? Tone::good : Tone::doubtful;
+}
+
+struct Gist {
+  std::string time_of_day;
+  std::string text;
+};
+
+// A line without its log prefix and its runs of spaces, which would fill the screen.
+Gist gist_of(std::string_view line) {
+  constexpr size_t longest_prefix = 100;
+  std::string_view message = line;
+  for (const std::string_view prefix_end : {" kernel: ", "]: "}) {
+    if (contains(message.substr(0, longest_prefix), prefix_end)) {
+      message = after(message, prefix_end);
+      break;
+    }
+  }
+  while (message.starts_with('[') && contains(message, "] ") &&
+         std::ranges::any_of(before(message, "]"), is_digit)) {
+    message = after(message, "] ");
+  }
+  Gist gist{.text = fmt::format("{}", fmt::join(split_words(message), " "))};
+  const std::string_view prefix = line.substr(0, line.size() - message.size());
+  for (size_t at = 0; at + 8 <= prefix.size() && gist.time_of_day.empty(); ++at) {
+    if (is_digit(prefix[at]) && prefix[at + 2] == ':' && prefix[at + 5] == ':' && is_digit(prefix[at + 7])) {
+      gist.time_of_day = prefix.substr(at, 8);
+    }
+  }
+  return gist;
+}
+
+class TextReport {
+ public:
+  TextReport(const Diagnosis& diagnosis, const TextOptions& options)
+      : diagnosis_(diagnosis), machine_(diagnosis.machine), options_(options), out_(options.style) {}
+
+  std::string write() {
+    write_headline();
+    for (size_t position = 0; position < diagnosis_.findings.size(); ++position) {
+      if (options_.is_verbose || !diagnosis_.findings[position].caused_by) {
+        write_finding(position);
+      }
+    }
+    write_input_errors();
+    out_.end_line();
+    write_machine();
+    write_coverage();
+    return out_.text();
+  }
+
+ private:
+  Terminal& label(std::string_view name) { return out_.put(name, Tone::strong, detail_indent); }
+  Terminal& detail(std::string_view name) { return out_.put("  ").put(name, Tone::faint, detail_indent - 2); }
+
+  void write_headline() {
+    out_.put(machine_.host.name.value_or("machine") + "  ", Tone::strong, headline_indent)
+        .put(machine_phrase(machine_));
+    if (!options_.input_name.empty()) {
+      out_.put("   from " + options_.input_name, Tone::faint);
+    }
+    std::string verdict(to_string(diagnosis_.verdict));
+    std::ranges::transform(verdict, verdict.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
+    out_.end_line()
+        .put(verdict + "  ", tone_of(diagnosis_.verdict), headline_indent)
+        .wrap(verdict_phrase(diagnosis_));
+  }
+
+  void write_finding(size_t position) {
+    const Finding& finding = diagnosis_.findings[position];
+    out_.end_line().put(to_string(*finding.severity), tone_of(*finding.severity), headline_indent);
+    out_.put(finding.code, Tone::strong);
+    for (const std::string& phrase : blamed_part_phrases(machine_, finding)) {
+      out_.put("   " + phrase);
+    }
+    out_.end_line().put("  ").wrap(finding.message);
+    write_evidence(finding);
+    if (finding.caused_by) {
+      detail("caused by").wrap(diagnosis_.findings[*finding.caused_by].code);
+    }
+    if (const std::string consequences = consequences_phrase(diagnosis_, position); !consequences.empty()) {
+      detail("led to").wrap(consequences);
+    }
+    if (!finding.fix.empty()) {
+      detail("fix").wrap(finding.fix);
+    }
+    // Never wrapped, so that they can be pasted.
+    for (const std::string& command : finding.commands) {
+      detail("").put("  " + command).end_line();
+    }
+  }
+
+  void write_evidence(const Finding& finding) {
+    constexpr size_t most_lines = 3;
+    constexpr size_t longest_gist = 150;
+    const size_t shown =
+        options_.is_verbose ? finding.evidence.size() : std::min(finding.evidence.size(), most_lines);
+    for (size_t i = 0; i < shown; ++i) {
+      const Evidence& evidence = finding.evidence[i];
+      Gist gist = options_.is_verbose ? Gist{.text = evidence.text} : gist_of(evidence.text);
+      if (!options_.is_verbose && gist.text.size() > longest_gist) {
+        gist.text = gist.text.substr(0, std::min(gist.text.rfind(' ', longest_gist), longest_gist)) + " ...";
+      }
+      detail(gist.time_of_day.empty() ? "seen" : gist.time_of_day).put(gist.text);
+      const std::string place = place_phrase(machine_, evidence);
+      if (place.size() + 2 > out_.columns_left()) {
+        out_.end_line();
+      }
+      out_.put("", Tone::plain, out_.columns_left() - std::min(out_.columns_left(), place.size()));
+      out_.put(place, Tone::faint).end_line();
+    }
+  }
+
+  void write_input_errors() {
+    constexpr size_t most_errors = 8;
+    const size_t shown =
+        options_.is_verbose ? machine_.errors.size() : std::min(machine_.errors.size(), most_errors);
+    if (shown > 0) {
+      out_.end_line();
+    }
+    for (size_t i = 0; i < shown; ++i) {
+      const InputError& error = machine_.errors[i];
+      out_.put("input", Tone::doubtful, headline_indent);
+      out_.wrap(fmt::format("{}: {}: {}", to_string(error.type), error.source, error.message));
+    }
+    if (shown < machine_.errors.size()) {
+      out_.put("", Tone::plain, headline_indent)
+          .wrap(fmt::format("and {} more; see --verbose", machine_.errors.size() - shown));
+    }
+  }
+
+  void write_table(std::string_view name, const Table& table) {
+    if (!table.empty()) {
+      label(name).end_line().table(table, detail_indent);
+    }
+  }
+
+  void write_machine() {
+    label("Topology").wrap(topology_phrase(machine_));
+    out_.table(complex_table(machine_), detail_indent);
+    if (const Table boards = board_table(machine_); !boards.empty()) {
+      label("Boards").wrap(count_of(machine_.nic_boards.size(), "NIC board"));
+      out_.table(boards, detail_indent);
+    }
+    const std::string service = fabric_manager_phrase(machine_);
+    if (const Table fabric = fabric_table(machine_); !service.empty() || !fabric.empty()) {
+      label("Fabric").wrap(service).table(fabric, detail_indent);
+    }
+    if (options_.is_verbose) {
+      write_table("Timeline", timeline_table(machine_));
+      write_table("Checks", check_table(diagnosis_));
+    }
+  }
+
+  void write_list(std::string_view name, const std::vector<std::string>& items) {
+    for (const std::string& item : items) {
+      label(std::exchange(name, "")).wrap(item);
+    }
+  }
+
+  void write_coverage() {
+    write_list("Harmless", diagnosis_.harmless);
+    std::vector<std::string> ignored;
+    for (const Finding& finding : diagnosis_.ignored) {
+      ignored.push_back(fmt::format("{} {}", finding.code, fmt::join(finding.devices, " ")));
+    }
+    write_list("Ignored", ignored);
+    write_sources();
+    if (!diagnosis_.unchecked.empty()) {
+      label("Unchecked").wrap(fmt::format("{}", fmt::join(diagnosis_.unchecked, "; ")));
+    }
+    write_list("Ask for", diagnosis_.requests);
+    if (!diagnosis_.requests_without_collector.empty()) {
+      label("  or for")
+          .put(fmt::format("{}", fmt::join(diagnosis_.requests_without_collector, "; ")))
+          .end_line();
+    }
+  }
+
+  void write_sources() {
+    constexpr size_t most_names = 4;
+    std::set<std::string> formats;
+    std::vector<std::string> passed_over;
+    for (const Source& source : machine_.sources) {
+      formats.insert(source.formats.begin(), source.formats.end());
+      if (source.formats.empty()) {
+        const std::string& reason = source.why_passed_over;
+        passed_over.push_back(reason.empty() ? source.name : fmt::format("{} ({})", source.name, reason));
+      }
+    }
+    if (options_.is_verbose) {
+      write_list("Read", recognized_phrases(machine_));
+      write_list("Passed over", passed_over);
+      return;
+    }
+    if (!formats.empty()) {
+      label("Read").wrap(fmt::format("{}", fmt::join(formats, ", ")));
+    }
+    if (!passed_over.empty()) {
+      label("Passed over").wrap(list_in_words(passed_over, most_names));
+    }
+  }
+
+  const Diagnosis& diagnosis_;
+  const Machine& machine_;
+  const TextOptions& options_;
+  Terminal out_;
+};
+
+}  // namespace
+
+std::string text_report(const Diagnosis& diagnosis, const TextOptions& options) {
+  return TextReport(diagnosis, options).write();
+}
+
+}  // namespace topotriage

@@ -1,0 +1,216 @@
+#include "parsers/bundle/input_reader.h"
+
+#include <algorithm>
+
+#include <boost/filesystem/directory.hpp>
+#include <boost/filesystem/operations.hpp>
+
+#include "parsers/bundle/gzip_stream.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+
+namespace fs = boost::filesystem;
+
+InputReader::InputReader(ReadOptions options) : options_(std::move(options)) {
+  facts_.limits = options_.limits;
+}
+
+OnError InputReader::errors_of(const std::string& source) {
+  return [this, &source](ErrorType type, const std::string& message) {
+    // A stream that a limit stopped is not damaged.
+    if (!is_over_expansion_limit_) {
+      facts_.add_error({type, source, message});
+    }
+  };
+}
+
+bool InputReader::has_room_for_member(const std::string& source) {
+  const bool has_room = ++members_ <= facts_.limits.members.value;
+  if (members_ == facts_.limits.members.value + 1) {
+    facts_.add_error(facts_.limits.members.exceeded_in(source));
+  }
+  return has_room && !is_over_expansion_limit_;
+}
+
+MeteredStream InputReader::within_expansion_limit(ByteStream& unpacked, const std::string& source) {
+  return MeteredStream(unpacked, [this, &source](size_t size) {
+    // A small log of one repeated line packs extremely well, and does no harm.
+    constexpr uint64_t always_allowed = 256 << 20;
+    const Limit& limit = facts_.limits.expansion;
+    bytes_unpacked_ += size;
+    if (!is_over_expansion_limit_ && bytes_unpacked_ > always_allowed &&
+        bytes_unpacked_ / (bytes_read_ + 1) > limit.value) {
+      facts_.add_error(limit.exceeded_in(source));
+      is_over_expansion_limit_ = true;
+    }
+    return !is_over_expansion_limit_;
+  });
+}
+
+void InputReader::read_path(const std::string& path, bool is_one_of_several) {
+  const std::string source = path == "-" ? "standard input" : path;
+  inputs_.push_back(source);
+  std::string source_prefix = is_one_of_several ? source : "";
+  if (is_one_of_several && !source_prefix.ends_with('/')) {
+    source_prefix += '/';
+  }
+  boost::system::error_code error;
+  const fs::file_type type = path == "-" ? fs::regular_file : fs::status(path, error).type();
+  // The shell's <(command) is a pipe that has a writer; any other could block for ever.
+  const bool is_shell_pipe = type == fs::fifo_file && (path.starts_with("/dev/fd/") || path == "/dev/stdin" ||
+                                                       path.starts_with("/proc/self/fd/"));
+  if (type == fs::directory_file) {
+    read_directory(path, source_prefix);
+  } else if (type == fs::regular_file || is_shell_pipe) {
+    FileStream content(path, errors_of(source));
+    read_outermost({.path = path, .source = source}, content, source_prefix);
+  } else {
+    facts_.add_error({ErrorType::input_unreadable, source,
+                      error ? error.message() : "it is a device, a socket or a FIFO; pipe it to - instead"});
+  }
+}
+
+void InputReader::read_member(const Member& member, std::string_view content) {
+  MemoryStream stream(content);
+  read_outermost(member, stream, member.source + "/");
+}
+
+void InputReader::read_directory(const std::string& path, const std::string& source_prefix) {
+  boost::system::error_code error;
+  // The folder's own name counts, so that sys/ can be given as well as the folder above it.
+  const fs::path folder = fs::absolute(path).lexically_normal();
+  std::vector<fs::path> entries;
+  for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  if (error) {
+    facts_.add_error(
+        {ErrorType::input_unreadable, source_prefix.empty() ? path : source_prefix, error.message()});
+  }
+  std::sort(entries.begin(), entries.end());
+
+  for (const fs::path& entry : entries) {
+    const std::string name = entry.filename().string();
+    Member member{.path = (folder / name).lexically_normal().string(), .source = source_prefix + name};
+    if (!has_room_for_member(member.source)) {
+      return;
+    }
+    const fs::file_type type = fs::symlink_status(entry, error).type();
+    if (type == fs::symlink_file) {
+      member.type = Member::Type::link;
+      member.link_target = fs::read_symlink(entry, error).string();
+    } else if (type == fs::directory_file) {
+      member.type = Member::Type::directory;
+    } else if (type != fs::regular_file) {
+      continue;
+    }
+    FileStream content(entry.string(), errors_of(member.source));
+    read_outermost(member, content, member.source + "/");
+    if (type == fs::directory_file) {
+      read_directory(entry.string(), member.source + "/");
+    }
+  }
+}
+
+void InputReader::read_outermost(const Member& member, ByteStream& content,
+                                 const std::string& source_prefix) {
+  MeteredStream counted(content, [this](size_t size) {
+    bytes_read_ += size;
+    if (options_.on_progress) {
+      options_.on_progress(bytes_read_);
+    }
+    return true;
+  });
+  if (!router_.route_by_path(member, counted)) {
+    read_packed(member, counted, source_prefix, 0);
+  }
+}
+
+void InputReader::read_packed(const Member& member, ByteStream& content, const std::string& source_prefix,
+                              uint64_t depth) {
+  const Packing packing = packing_of(content.peek(packing_header_size));
+  if (packing == Packing::none) {
+    router_.route_by_content(member, content);
+    return;
+  }
+  if (depth >= facts_.limits.nesting.value) {
+    facts_.add_error(facts_.limits.nesting.exceeded_in(member.source));
+    return;
+  }
+  // A checksum comes last, so by then the damage may lie in any source that was read from here.
+  const size_t first_source = facts_.sources.size();
+  bool is_corrupt = false;
+  const OnError on_error = [&](ErrorType type, const std::string& message) {
+    is_corrupt |= type == ErrorType::input_corrupt;
+    errors_of(member.source)(type, message);
+  };
+  const auto read_unpacked = [&](ByteStream& unpacked) {
+    MeteredStream limited = within_expansion_limit(unpacked, member.source);
+    read_packed(member, limited, source_prefix, depth + 1);
+    limited.drain();
+  };
+
+  if (packing == Packing::gzip) {
+    read_unpacked(*open_gzip(content, on_error));
+  } else if (ArchiveReader archive(content, packing, on_error);
+             packing == Packing::tar || packing == Packing::zip) {
+    // A zip on disk is read by libarchive itself, past the meter.
+    if (const int descriptor = content.seekable_descriptor(); packing == Packing::zip && descriptor >= 0) {
+      boost::system::error_code unknown_size;
+      bytes_read_ +=
+          fs::is_regular_file(member.path, unknown_size) ? fs::file_size(member.path, unknown_size) : 0;
+    }
+    read_entries(archive, member, source_prefix, depth + 1);
+  } else if (archive.next_entry()) {
+    EntryStream unpacked(archive, on_error);
+    read_unpacked(unpacked);
+  }
+  for (size_t i = first_source; is_corrupt && i < facts_.sources.size(); ++i) {
+    facts_.sources[i].is_suspect = true;
+  }
+}
+
+void InputReader::read_entries(ArchiveReader& archive, const Member& container,
+                               const std::string& source_prefix, uint64_t depth) {
+  while (std::optional<ArchiveEntry> entry = archive.next_entry()) {
+    if (!has_room_for_member(container.source)) {
+      return;
+    }
+    Member& member = entry->member;
+    member.source = source_prefix + member.path;
+    if (!entry->hard_link_target.empty()) {
+      router_.route_hard_link(member, source_prefix + entry->hard_link_target);
+      continue;
+    }
+    EntryStream unpacked(archive, errors_of(member.source));
+    MeteredStream content = within_expansion_limit(unpacked, member.source);
+    if (!router_.route_by_path(member, content)) {
+      read_packed(member, content, member.source + "/", depth);
+    }
+    content.drain();
+  }
+}
+
+Facts InputReader::finish() {
+  router_.finish();
+  if (!facts_.anything_recognized() && facts_.errors.empty()) {
+    const bool has_reason = facts_.sources.size() == 1 && !facts_.sources.front().why_passed_over.empty();
+    const std::string message = has_reason ? "it is " + facts_.sources.front().why_passed_over
+                                           : "nothing in it is in a format that topotriage reads";
+    facts_.add_error(
+        {ErrorType::input_unrecognized, inputs_.empty() ? "input" : list_in_words(inputs_), message});
+  }
+  return std::move(facts_);
+}
+
+Facts read_inputs(const std::vector<std::string>& paths, const ReadOptions& options) {
+  InputReader reader(options);
+  for (const std::string& path : paths) {
+    reader.read_path(path, paths.size() > 1);
+  }
+  return reader.finish();
+}
+
+}  // namespace topotriage

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "parsers/bundle/archive_reader.h"
+#include "parsers/bundle/router.h"
+#include "parsers/facts/facts.h"
+
+namespace topotriage {
+
+struct ReadOptions {
+  Limits limits;
+  std::function<void(uint64_t bytes_read)> on_progress;
+};
+
+// Walks files, directories and archives, however nested, and streams each member to the router. Nothing is
+// unpacked to disk, and no link inside an input is followed.
+class InputReader {
+ public:
+  explicit InputReader(ReadOptions options = {});
+
+  // A file, a directory, or "-" for standard input. Sources inside it are named from its top, or with
+  // `path` in front if `is_one_of_several`.
+  void read_path(const std::string& path, bool is_one_of_several = false);
+
+  // A member that is held in memory.
+  void read_member(const Member& member, std::string_view content);
+
+  Facts finish();
+
+ private:
+  void read_directory(const std::string& path, const std::string& source_prefix);
+  void read_outermost(const Member& member, ByteStream& content, const std::string& source_prefix);
+  void read_packed(const Member& member, ByteStream& content, const std::string& source_prefix,
+                   uint64_t depth);
+  void read_entries(ArchiveReader& archive, const Member& container, const std::string& source_prefix,
+                    uint64_t depth);
+  MeteredStream within_expansion_limit(ByteStream& unpacked, const std::string& source);
+  bool has_room_for_member(const std::string& source);
+  OnError errors_of(const std::string& source);
+
+  ReadOptions options_;
+  Facts facts_;
+  Router router_{facts_};
+  std::vector<std::string> inputs_;
+  uint64_t members_ = 0;
+  uint64_t bytes_read_ = 0;
+  uint64_t bytes_unpacked_ = 0;
+  bool is_over_expansion_limit_ = false;
+};
+
+// All that these inputs say about one machine.
+Facts read_inputs(const std::vector<std::string>& paths, const ReadOptions& options = {});
+
+}  // namespace topotriage

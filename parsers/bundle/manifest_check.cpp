@@ -1,0 +1,60 @@
+#include "parsers/bundle/manifest_check.h"
+
+#include "parsers/facts/text.h"
+#include "parsers/formats/host/manifest.h"
+
+namespace topotriage {
+namespace {
+
+bool was_unprivileged(const Manifest& manifest) {
+  const auto privileged = manifest.values.find("privileged");
+  return privileged != manifest.values.end() && privileged->second.value == "no";
+}
+
+void check_outcome(const CollectedItem& item, const std::string& source, const Manifest& manifest,
+                   Facts& facts) {
+  if (item.outcome == "timed-out") {
+    facts.add_error({ErrorType::collection_failed, source, fmt::format("{} timed out", item.what)});
+  } else if (item.outcome == "unreadable" || (item.path == "sys" && item.outcome == "failed")) {
+    facts.add_error({was_unprivileged(manifest) ? ErrorType::privilege_missing : ErrorType::collection_failed,
+                     source, fmt::format("{} could not be saved", item.what)});
+  }
+}
+
+void check_still_whole(const CollectedItem& item, const std::string& source,
+                       const std::map<std::string, uint64_t>& line_counts, Facts& facts) {
+  if (item.lines.value_or(0) == 0) {
+    return;
+  }
+  const auto found = line_counts.find(source);
+  if (found == line_counts.end()) {
+    facts.add_error(
+        {ErrorType::input_truncated, source, "the collector saved this file, but it is not in the input"});
+  } else if (found->second < *item.lines) {
+    facts.add_error({ErrorType::input_truncated, source,
+                     fmt::format("{} are left of the {} that the collector saved",
+                                 count_of(found->second, "line"), *item.lines)});
+  }
+}
+
+}  // namespace
+
+void check_against_manifests(const std::map<std::string, uint64_t>& line_counts, Facts& facts) {
+  for (const Manifest& manifest : facts.host.manifests) {
+    if (was_unprivileged(manifest)) {
+      facts.add_error({ErrorType::privilege_missing, manifest.source,
+                       "collected without root, so config space, VPD and some logs are missing"});
+    }
+    const bool is_in_bundle = path_ends_with(manifest.source, manifest_name);
+    const std::string folder =
+        is_in_bundle ? manifest.source.substr(0, manifest.source.size() - manifest_name.size()) : "";
+    for (const CollectedItem& item : manifest.items) {
+      check_outcome(item, folder + item.path, manifest, facts);
+      if (is_in_bundle) {
+        check_still_whole(item, folder + item.path, line_counts, facts);
+      }
+    }
+  }
+}
+
+}  // namespace topotriage

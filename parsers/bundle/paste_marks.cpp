@@ -1,0 +1,101 @@
+#include "parsers/bundle/paste_marks.h"
+
+#include <algorithm>
+#include <set>
+
+#include "parsers/facts/text.h"
+#include "parsers/formats/log_prefix.h"
+
+namespace topotriage {
+namespace {
+
+void remove_mail_quotes(std::string_view& line) {
+  for (std::string_view rest = trim_left(line); consume(rest, ">"); rest = trim_left(line)) {
+    consume(rest, " ");
+    line = rest;
+  }
+}
+
+// "[pod/name/container] " and "2025-01-17T15:36:15.345059123Z ". Only kubectl writes nanoseconds.
+void remove_kubectl_prefix(std::string_view& line) {
+  if (line.starts_with("[pod/") && contains(line, "]")) {
+    line = after(line, "]");
+    consume(line, " ");
+  }
+  constexpr size_t seconds_end = 19;
+  constexpr size_t seventh_decimal = seconds_end + 7;
+  if (line.size() > seventh_decimal && line[10] == 'T' && line[seconds_end] == '.' &&
+      std::ranges::all_of(line.substr(seconds_end + 1, 7), is_digit)) {
+    line = after(line, " ");
+  }
+}
+
+// "/var/log/kern.log.1:Sep 23 ..." and "kern.log:812:Sep 23 ...".
+void remove_grep_prefix(std::string_view& line) {
+  std::string_view rest = line;
+  const std::string_view name = consume_while(rest, [](char c) { return c != ':' && c != ' '; });
+  if (name.empty() || !consume(rest, ":")) {
+    return;
+  }
+  if (std::string_view after_number = rest;
+      !consume_while(after_number, is_digit).empty() && consume(after_number, ":")) {
+    rest = after_number;
+  }
+  if (starts_with_time_stamp(rest)) {
+    line = rest;
+  }
+}
+
+// The word before ": ", if it could be a host's name and not a key, a driver or an offset in a hex dump.
+std::string_view host_prefix(std::string_view line) {
+  const std::string_view word =
+      consume_while(line, [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '.'; });
+  if (word.empty() || (line != ":" && !line.starts_with(": "))) {
+    return {};
+  }
+  const bool is_offset = word.size() <= 3 && std::ranges::all_of(word, is_hex_digit);
+  const bool is_key = is_upper(word.front()) &&
+                      (std::ranges::none_of(word, is_digit) || word.size() <= 5 || word.starts_with("Lnk") ||
+                       word.starts_with("Dev") || word.starts_with("Slt") || word.starts_with("L1"));
+  const bool is_driver = word == "kernel" || word == "kern" || word == "systemd" ||
+                         word.starts_with("nvidia") || word.starts_with("nv-") || word.starts_with("nvlsm");
+  return is_offset || is_key || is_driver ? std::string_view() : word;
+}
+
+}  // namespace
+
+UnmarkedLine remove_paste_marks(std::string_view line, bool is_fan_out) {
+  remove_mail_quotes(line);
+  std::string_view unindented = trim_left(line);
+  const size_t size_with_prefixes = unindented.size();
+  remove_kubectl_prefix(unindented);
+  remove_grep_prefix(unindented);
+
+  std::string_view host = host_prefix(unindented);
+  if (!host.empty() && (is_fan_out || std::ranges::any_of(host, is_digit))) {
+    unindented.remove_prefix(std::min(unindented.size(), host.size() + 2));
+  } else {
+    host = {};
+  }
+  return {unindented.size() == size_with_prefixes ? line : unindented, host};
+}
+
+bool looks_like_fan_out(std::string_view lines) {
+  constexpr size_t sample_size = 4096;
+  size_t all = 0;
+  size_t prefixed = 0;
+  std::set<std::string_view> plain_words;
+  for (std::string_view line : split(lines.substr(0, sample_size), '\n')) {
+    remove_mail_quotes(line);
+    line = trim(line);
+    const std::string_view host = host_prefix(line);
+    all += line.empty() ? 0 : 1;
+    // Keys differ from line to line, while a host's name comes back.
+    if (!host.empty() && (std::ranges::any_of(host, is_digit) || !plain_words.insert(host).second)) {
+      ++prefixed;
+    }
+  }
+  return 2 * prefixed > all;
+}
+
+}  // namespace topotriage

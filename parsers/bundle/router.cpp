@@ -1,0 +1,149 @@
+#include "parsers/bundle/router.h"
+
+#include <algorithm>
+
+#include "parsers/bundle/format_table.h"
+#include "parsers/bundle/manifest_check.h"
+#include "parsers/bundle/sections.h"
+#include "parsers/bundle/text_scanner.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+// On a live machine, reading an arbitrary file below these can block, or touch hardware.
+bool is_kernel_attribute(std::string_view path) {
+  static constexpr std::string_view folders[] = {
+      "sys/devices/",  "sys/bus/",    "sys/class/", "sys/kernel/", "sys/fs/",
+      "sys/firmware/", "sys/module/", "sys/block/", "sys/dev/",    "sys/hypervisor/",
+      "sys/power/",    "proc/sys/",   "proc/irq/",  "proc/bus/"};
+  for (const std::string_view folder : folders) {
+    const size_t start = path.find(folder);
+    if (start == 0 || (start != std::string_view::npos && path[start - 1] == '/')) {
+      return true;
+    }
+  }
+  const std::string_view name = base_name(path);
+  const bool is_device_memory =
+      name == "rom" || (name.starts_with("resource") && name.size() > 8 && is_digit(name[8]));
+  return is_device_memory ||
+         (path.starts_with("/proc/") && !path.starts_with("/proc/driver/") && !contains(path, "/fd/"));
+}
+
+bool looks_binary(std::string_view head) {
+  const auto is_control = [](char c) { return c > 0 && c < ' ' && !is_space(c) && c != '\x1b' && c != '\b'; };
+  constexpr size_t one_in = 20;
+  return static_cast<size_t>(std::ranges::count_if(head, is_control)) > head.size() / one_in + 2;
+}
+
+void narrow_to_common_folder(std::optional<std::string>& common, std::string_view source) {
+  if (!common) {
+    common = source;
+  }
+  const auto holds_source = [&] {
+    return source.starts_with(*common) && (source.size() == common->size() || source[common->size()] == '/');
+  };
+  while (!common->empty() && !holds_source()) {
+    const size_t slash = common->rfind('/');
+    common->resize(slash == std::string::npos ? 0 : slash);
+  }
+}
+
+}  // namespace
+
+bool is_saved_report(std::string_view head) {
+  consume(head, "\ufeff");
+  head = trim_left(head);
+  if (!consume(head, "{")) {
+    return false;
+  }
+  head = trim_left(head);
+  return head.starts_with("\"schema\"") || head.starts_with("\"topotriage_record\"");
+}
+
+Router::Router(Facts& facts) : facts_(facts) {
+  for (const PathFormat& format : path_formats()) {
+    readers_.push_back({format.name, format.make_parser(facts)});
+  }
+}
+
+bool Router::route_by_path(const Member& member, ByteStream& content) {
+  for (PathReader& reader : readers_) {
+    const Claim claim = reader.parser->claim(member);
+    if (claim == Claim::none) {
+      continue;
+    }
+    narrow_to_common_folder(reader.common_source, member.source);
+    if (claim == Claim::content && member.type == Member::Type::file) {
+      read_claimed(reader, member, content);
+    }
+    return true;
+  }
+  return member.type != Member::Type::file || is_kernel_attribute(member.path);
+}
+
+void Router::read_claimed(PathReader& reader, const Member& member, ByteStream& content) {
+  const Limit& limit = facts_.limits.line_bytes;
+  std::string_view bytes = content.peek(limit.value + 1);
+  if (bytes.size() > limit.value) {
+    facts_.add_error(limit.exceeded_in(member.source));
+    bytes = bytes.substr(0, limit.value);
+  }
+  reader.parser->read(member, bytes);
+
+  if (!contains(member.path, "sys/devices/")) {
+    line_counts_[member.source] = static_cast<uint64_t>(std::ranges::count(bytes, '\n'));
+  }
+  constexpr size_t most_link_target_bytes = 4 << 20;
+  link_target_bytes_ += member.source.size() + bytes.size();
+  if (link_target_bytes_ < most_link_target_bytes) {
+    link_targets_.emplace(member.source, bytes);
+  }
+}
+
+// Text needs no second reading, but an attribute means something else at each of its paths.
+void Router::route_hard_link(const Member& member, const std::string& target_source) {
+  if (const auto lines = line_counts_.find(target_source); lines != line_counts_.end()) {
+    line_counts_[member.source] = lines->second;
+  }
+  if (const auto target = link_targets_.find(target_source); target != link_targets_.end()) {
+    MemoryStream content(target->second);
+    route_by_path(member, content);
+  }
+}
+
+void Router::route_by_content(const Member& member, ByteStream& content) {
+  constexpr size_t head_size = 1024;
+  const std::string_view head = content.peek(head_size).substr(0, head_size);
+  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
+    facts_.add_error({ErrorType::input_unrecognized, member.source,
+                      "it is UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8"});
+    pass_over(member, "UTF-16");
+  } else if (is_saved_report(head)) {
+    pass_over(member, "a saved report, which diff, fleet and --baseline take");
+  } else if (looks_binary(head)) {
+    pass_over(member, "binary");
+  } else if (is_muted_name(base_name(member.path))) {
+    pass_over(member, "an installer's or a display server's log");
+  } else {
+    scan_text(content, member.source, facts_);
+    line_counts_[member.source] = facts_.sources.back().lines;
+  }
+}
+
+void Router::pass_over(const Member& member, std::string reason) {
+  facts_.sources.push_back({.name = member.source, .why_passed_over = std::move(reason)});
+}
+
+void Router::finish() {
+  for (PathReader& reader : readers_) {
+    reader.parser->finish();
+    if (reader.common_source) {
+      const std::string name = reader.common_source->empty() ? "." : *reader.common_source;
+      facts_.sources.push_back({.name = name, .formats = {std::string(reader.format)}});
+    }
+  }
+  check_against_manifests(line_counts_, facts_);
+}
+
+}  // namespace topotriage

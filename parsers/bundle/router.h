@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "parsers/bundle/byte_stream.h"
+#include "parsers/formats/path_parser.h"
+
+namespace topotriage {
+
+// Whether these first bytes are those of a JSON report or a recorded result that this program wrote.
+bool is_saved_report(std::string_view head);
+
+// Hands each member of an input to the format that wants it: by its path first, else by its text.
+class Router {
+ public:
+  explicit Router(Facts& facts);
+
+  // Offers the member to the path formats, and reads `content` only if one asks. Says whether that settled
+  // it.
+  bool route_by_path(const Member& member, ByteStream& content);
+
+  // A hard link arrives with no content of its own.
+  void route_hard_link(const Member& member, const std::string& target_source);
+
+  void route_by_content(const Member& member, ByteStream& content);
+
+  void finish();
+
+ private:
+  struct PathReader {
+    std::string_view format;
+    std::unique_ptr<PathParser> parser;
+    std::optional<std::string> common_source;  // the file that it claimed, or the folder of all that it did
+  };
+
+  void read_claimed(PathReader& reader, const Member& member, ByteStream& content);
+  void pass_over(const Member& member, std::string reason);
+
+  Facts& facts_;
+  std::vector<PathReader> readers_;
+  std::map<std::string, uint64_t> line_counts_;                // by source, of all but kernel attributes
+  std::unordered_map<std::string, std::string> link_targets_;  // claimed content that a hard link may name
+  size_t link_target_bytes_ = 0;
+};
+
+}  // namespace topotriage

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace topotriage {
+
+// A quick test for an entry of `journalctl -o json`.
+bool is_journal_json(std::string_view line);
+
+// The entry as `journalctl -o short-iso-precise` would print it, on several lines if the message has them.
+std::optional<std::string> journal_json_as_text(std::string_view line);
+
+}  // namespace topotriage

@@ -1,0 +1,17 @@
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS support/*.cpp parsers/*.cpp analyzer/*.cpp)
+add_executable(unit_tests ${test_sources})
+target_link_libraries(unit_tests PRIVATE bundle report generator)
+target_compile_definitions(unit_tests PRIVATE TOPOTRIAGE_FIXTURES="${PROJECT_SOURCE_DIR}/fixtures"
+                                              DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_test(NAME parsers COMMAND unit_tests --source-file=*/tests/parsers/*)
+add_test(NAME analyzer COMMAND unit_tests --source-file=*/tests/analyzer/*)
+
+# Each e2e/NAME_test.sh runs the built programs as a user would, and exits with 77 if it had to be skipped.
+file(GLOB scripts CONFIGURE_DEPENDS e2e/*_test.sh)
+foreach(script IN LISTS scripts)
+  get_filename_component(name ${script} NAME)
+  string(REPLACE "_test.sh" "" name ${name})
+  add_test(NAME ${name} COMMAND bash ${script})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT TOPOTRIAGE_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <clocale>
+#include <cstdio>
+#include <exception>
+
+#include <fmt/format.h>
+
+#include "parsers/facts/input_error.h"
+#include "tools/cli/command.h"
+#include "tools/cli/output.h"
+
+namespace topotriage {
+namespace {
+
+std::string program_help() {
+  std::string help =
+      "Usage: topotriage [COMMAND] [OPTIONS] INPUT...\n\n"
+      "Says what is wrong with an NVIDIA GPU server, offline, from what its owner sent: a bundle from\n"
+      "topotriage-collect, nvidia-bug-report.log.gz, a sosreport, an rdma_topo dump, hwloc XML, logs or a "
+      "paste.\n"
+      "An INPUT is a file, an archive, a directory, or - for standard input.\n\nCommands:\n";
+  for (const Command& command : commands()) {
+    help += fmt::format("  {:<16}{}\n", command.name, command.summary);
+  }
+  return help +
+         "\nExit codes: 0 clean; 1 a warning or a fault; 2 wrong usage or nothing readable; 3 inconclusive.\n"
+         "`topotriage COMMAND --help` lists a command's options; `topotriage --version` prints the "
+         "version.\n";
+}
+
+const Command* find_command(std::string_view word) {
+  const auto found = std::ranges::find_if(commands(), [&](const Command& command) {
+    return word == command.name || (!word.empty() && word == command.alias);
+  });
+  return found == commands().end() ? nullptr : &*found;
+}
+
+int run_command_line(std::vector<std::string> words) {
+  if (words.empty()) {
+    return finish_with({.err = program_help(), .exit_code = exit_cannot_run});
+  }
+  if (words.front() == "--help" || words.front() == "-h" || words.front() == "help") {
+    const Command* topic = words.size() > 1 ? find_command(words[1]) : nullptr;
+    return finish_with({.out = topic == nullptr ? program_help() : command_help(*topic)});
+  }
+  if (words.front() == "--version") {
+    return finish_with({.out = "topotriage " TOPOTRIAGE_VERSION "\n"});
+  }
+  const Command* command = find_command(words.front());
+  if (command == nullptr) {
+    command = find_command("analyze");
+  } else {
+    words.erase(words.begin());
+  }
+  const Arguments arguments = parse_arguments(*command, words);
+  return arguments.has("help") ? finish_with({.out = command_help(*command)}) : command->run(arguments);
+}
+
+}  // namespace
+}  // namespace topotriage
+
+int main(int argc, char** argv) {
+  using namespace topotriage;
+  // In the C locale, libarchive gives no name for a zip entry that is not ASCII.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  try {
+    return run_command_line({argv + 1, argv + argc});
+  } catch (const Failure& failure) {
+    complain(std::string(to_string(failure.type)) + ": " + failure.what());
+  } catch (const std::exception& error) {
+    complain(std::string("cannot go on: ") + error.what());
+  }
+  return exit_cannot_run;
+}

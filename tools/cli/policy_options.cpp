@@ -1,0 +1,59 @@
+#include "tools/cli/policy_options.h"
+
+#include "analyzer/rules/catalogue.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+// A misspelled code would silently do nothing.
+std::string known_code(std::string_view code) {
+  if (catalogue().find(code) == nullptr) {
+    throw Failure(ErrorType::usage,
+                  fmt::format("'{}' is not a finding code; `topotriage explain` lists them", code));
+  }
+  return std::string(code);
+}
+
+}  // namespace
+
+Options policy_options() {
+  return {{"fail-on", "LEVEL", "exit with 1 at a warning (the default), an error, or never"},
+          {"ignore", "CODE[@ADDRESS]", "leave a finding out of the verdict; may be repeated"},
+          {"severity", "CODE=LEVEL", "report CODE as info, warning or error; may be repeated"},
+          {"config", "FILE", "read options from FILE, one 'name = value' a line"}};
+}
+
+Policy policy_given(const Arguments& arguments) {
+  Policy policy;
+  for (const std::string& value : arguments.values("ignore")) {
+    const std::optional<Address> device = parse_address(after(value, "@"));
+    if (contains(value, "@") && !device) {
+      throw Failure(ErrorType::usage, fmt::format("--ignore {}: write the address as 0000:9b:00.0", value));
+    }
+    policy.ignores.push_back({known_code(before(value, "@")), device});
+  }
+  for (const std::string& value : arguments.values("severity")) {
+    const std::optional<Severity> severity = parse_severity(after(value, "="));
+    if (!severity) {
+      throw Failure(ErrorType::usage,
+                    fmt::format("--severity {}: write CODE=info, CODE=warning or CODE=error", value));
+    }
+    policy.severities[known_code(before(value, "="))] = *severity;
+  }
+  return policy;
+}
+
+std::optional<Severity> failing_severity(const Arguments& arguments) {
+  return parse_severity(arguments.choice("fail-on", {"warning", "error", "never"}));
+}
+
+int exit_code_for(Verdict verdict, bool has_input_errors, std::optional<Severity> failing) {
+  if ((verdict == Verdict::fault && failing) ||
+      (verdict == Verdict::warning && failing == Severity::warning)) {
+    return exit_finding;
+  }
+  return verdict == Verdict::inconclusive || has_input_errors ? exit_inconclusive : exit_ok;
+}
+
+}  // namespace topotriage

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "analyzer/rules/diagnosis.h"
+#include "tools/cli/command.h"
+
+namespace topotriage {
+
+// --fail-on, --ignore, --severity and --config.
+Options policy_options();
+
+Policy policy_given(const Arguments& arguments);
+
+// The least severity that gives exit code 1; nothing for "never".
+std::optional<Severity> failing_severity(const Arguments& arguments);
+
+// The exit code of `analyze` for a machine of which something was read.
+int exit_code_for(Verdict verdict, bool has_input_errors, std::optional<Severity> failing);
+
+}  // namespace topotriage

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <utility>
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/pattern.h"

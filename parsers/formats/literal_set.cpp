@@ -59,7 +59,8 @@ LiteralSet::LiteralSet(const std::vector<std::string_view>& literals)
   }
 }
 
-void LiteralSet::find_all(std::string_view text, std::vector<size_t>& found) const {
+template <typename OnHit>
+void LiteralSet::search(std::string_view text, OnHit on_hit) const {
   const uint16_t* const bucket_of_hash = bucket_of_hash_.data();
   const size_t step = step_;
   for (size_t at = 0; at + hashed_bytes <= text.size(); at += step) {
@@ -68,11 +69,28 @@ void LiteralSet::find_all(std::string_view text, std::vector<size_t>& found) con
       continue;
     }
     for (const Entry& entry : buckets_[bucket]) {
-      if (at >= entry.anchor && text.substr(at - entry.anchor).starts_with(entry.literal)) {
-        found.push_back(entry.position);
+      if (at >= entry.anchor && text.substr(at - entry.anchor).starts_with(entry.literal) &&
+          !on_hit(entry.position)) {
+        return;
       }
     }
   }
+}
+
+void LiteralSet::find_all(std::string_view text, std::vector<size_t>& found) const {
+  search(text, [&](size_t position) {
+    found.push_back(position);
+    return true;
+  });
+}
+
+std::optional<size_t> LiteralSet::find_any(std::string_view text) const {
+  std::optional<size_t> found;
+  search(text, [&](size_t position) {
+    found = position;
+    return false;
+  });
+  return found;
 }
 
 }  // namespace topotriage

@@ -18,7 +18,14 @@ class LiteralSet {
   // Appends the position, in the constructor's list, of each literal that `text` holds.
   void find_all(std::string_view text, std::vector<size_t>& found) const;
 
+  // The position of one of them.
+  std::optional<size_t> find_any(std::string_view text) const;
+
  private:
+  // Calls `on_hit` with each position until it returns false.
+  template <typename OnHit>
+  void search(std::string_view text, OnHit on_hit) const;
+
   struct Entry {
     std::string_view literal;
     size_t position = 0;

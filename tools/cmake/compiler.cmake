@@ -2,6 +2,9 @@
 
 # Designated initializers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  add_compile_options(-Wno-deprecated-declarations) # inside the stable_sort of libstdc++ 12
+endif()
 if(TOPOTRIAGE_WERROR)
   add_compile_options(-Werror)
 endif()

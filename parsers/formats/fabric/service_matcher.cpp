@@ -14,10 +14,8 @@ namespace {
 std::set<size_t> cued_service_rows(std::string_view text) {
   static const std::vector<std::string_view> cues = service_signature_cues();
   static const LiteralSet cue_set(cues);
-  std::set<size_t> hits;
-  for (auto hit = cue_set.find(text); hit; hit = cue_set.find(text, hit->resume)) {
-    hits.insert(hit->literal);
-  }
+  std::vector<size_t> hits;
+  cue_set.find_all(text, hits);
   std::set<size_t> rows;
   for (const size_t hit : hits) {
     for (size_t row = 0; row < service_signatures().size(); ++row) {

@@ -40,7 +40,7 @@ class KernelLogParser : public TextParser {
       log_.boots().see_reboot_mark({.line = line});
       return false;  // services' journals have these too
     }
-    const auto hit = cues.find(line.text);
+    const auto hit = cues.find_any(line.text);
     if (!hit && !log_.boots().wants_more_lines()) {
       return false;
     }
@@ -48,7 +48,7 @@ class KernelLogParser : public TextParser {
     if (!kernel_line) {
       return false;
     }
-    if (hit && (read_storm_line(signatures_[hit->literal], *kernel_line) || read_by_patterns(*kernel_line))) {
+    if (hit && (read_storm_line(signatures_[*hit], *kernel_line) || read_by_patterns(*kernel_line))) {
       return true;
     }
     // Taking a line brings the next one, so quiet lines are taken only until they show a real log.

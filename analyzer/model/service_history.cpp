@@ -71,7 +71,7 @@ class Recoveries {
     }
     if (event.kind.starts_with("nccl-") || event.kind.starts_with("cuda-")) {
       // Where a job's output stands in a paste says nothing of when it ran.
-      return configured_ != nullptr && seconds_between(event.last.when, configured_->last.when) > 0;
+      return configured_ != nullptr && wall_seconds_between(event.last.when, configured_->last.when) > 0;
     }
     if (is_one_of_kinds(event, {"fm-trunk-down", "nvlsm-port-down"}) && is_port_up_again(event)) {
       return true;
@@ -100,7 +100,7 @@ class Recoveries {
   // A unit turns active only when its start ends, and a start that stays resident may have logged failures.
   bool is_before_current_run(const LogEvent& event) const {
     constexpr double longest_start = 120;
-    return seconds_between(event.last.when, active_since_) > longest_start;
+    return wall_seconds_between(event.last.when, active_since_) > longest_start;
   }
 
   bool is_port_up_again(const LogEvent& down) const {
@@ -121,18 +121,8 @@ class Recoveries {
 
 }  // namespace
 
-std::optional<double> seconds_between(const Moment& from, const Moment& to) {
-  constexpr double year = 366.0 * 24 * 60 * 60;
-  if (!from.wall || !to.wall) {
-    return std::nullopt;
-  }
-  const double seconds = *to.wall - *from.wall;
-  // Syslog gives no year, so the nearer reading is taken: December comes before January.
-  return from.year && to.year ? seconds + (*to.year - *from.year) * year : std::remainder(seconds, year);
-}
-
 bool is_later(const Sighting& one, const Sighting& other) {
-  const double seconds = seconds_between(other.when, one.when).value_or(0);
+  const double seconds = wall_seconds_between(other.when, one.when).value_or(0);
   if (std::abs(seconds) >= 1) {
     return seconds > 0;
   }

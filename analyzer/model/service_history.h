@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/model/log_time.h"
 #include "analyzer/model/timeline.h"
 #include "parsers/facts/facts.h"
 
@@ -12,9 +13,6 @@ namespace topotriage {
 
 // By the clocks where both have one, else by position in one file. False if the order cannot be told.
 bool is_later(const Sighting& one, const Sighting& other);
-
-// Seconds from `from` to `to`, if both have a wall clock.
-std::optional<double> seconds_between(const Moment& from, const Moment& to);
 
 // What the logs say of the fabric's services, split by whether it still holds. Both lists have the oldest
 // event first.

@@ -24,7 +24,7 @@ std::optional<UnitStatus> last_unit_status(const ServiceFacts& facts, Service se
     const bool is_same_file = last && last->evidence.source == unit.evidence.source;
     // Where two files disagree and nothing orders them, the bad news stands.
     const bool wins_tie = !last || is_same_file || last->active_state == "active";
-    const double seconds = last ? seconds_between(last->since, unit.since).value_or(0) : 0;
+    const double seconds = last ? wall_seconds_between(last->since, unit.since).value_or(0) : 0;
     if (seconds > 0 || (seconds == 0 && wins_tie)) {
       last = unit;
     }
@@ -142,7 +142,7 @@ void follow_fabric_manager_log(FabricManager& manager, const ServiceHistory& his
   if (manager.is_active) {
     // A status that was taken before the log's last line is out of date.
     const bool is_outdated = manager.unit && manager.is_active->evidence == manager.unit->evidence &&
-                             seconds_between(manager.unit->since, last->last.when) >= 1;
+                             wall_seconds_between(manager.unit->since, last->last.when) >= 1;
     if (!is_outdated || manager.is_active->value == is_up) {
       return;
     }

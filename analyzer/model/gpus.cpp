@@ -104,8 +104,9 @@ std::vector<const GpuListing*> sorted_listings(const Facts& facts) {
   for (const GpuListing& listing : facts.gpu.listings) {
     listings.push_back(&listing);
   }
-  std::ranges::stable_sort(
-      listings, {}, [](const GpuListing* listing) { return std::tie(listing->view, listing->source); });
+  std::ranges::sort(listings, [](const GpuListing* a, const GpuListing* b) {
+    return std::tie(a->view, a->source, a) < std::tie(b->view, b->source, b);
+  });
   return listings;
 }
 

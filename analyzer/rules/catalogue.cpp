@@ -7,12 +7,18 @@ namespace topotriage {
 // PCI
 
 // GPUs and NVLink
+void define_gpu_state_rules(Catalogue& all);
+void define_gpu_memory_rules(Catalogue& all);
+void define_gpu_driver_rules(Catalogue& all);
+void define_nvlink_status_rules(Catalogue& all);
+void define_nvlink_matrix_rules(Catalogue& all);
 
 // Kernel logs
 
 // Fabric
 
 // NICs
+void define_rdma_port_rules(Catalogue& all);
 
 namespace {
 
@@ -21,12 +27,18 @@ Catalogue build_catalogue() {
   // PCI
 
   // GPUs and NVLink
+  define_gpu_state_rules(all);
+  define_gpu_memory_rules(all);
+  define_gpu_driver_rules(all);
+  define_nvlink_status_rules(all);
+  define_nvlink_matrix_rules(all);
 
   // Kernel logs
 
   // Fabric
 
   // NICs
+  define_rdma_port_rules(all);
 
   return all;
 }

@@ -31,6 +31,13 @@ inline bool has_state(const GpuFabric& fabric, FabricState state) {
   return fabric.state && fabric.state->value == state;
 }
 
+// A GPU that does not answer has the error's text in every field, and so no state.
+inline bool is_unreadable(const GpuFabric& fabric) {
+  return !fabric.state && fabric.status &&
+         (fabric.status->value == "GPU is lost" || fabric.status->value == "GPU requires reset" ||
+          fabric.status->value == "Unknown Error");
+}
+
 // Completed with Success. Some sources, such as check-fabric, show no status.
 inline bool is_attached(const GpuFabric& fabric) {
   return has_state(fabric, FabricState::completed) && (!fabric.status || fabric.status->value == "Success");

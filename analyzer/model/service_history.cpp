@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <iterator>
+#include <map>
+#include <tuple>
+
+#include "analyzer/model/log_time.h"
 
 namespace topotriage {
 namespace {
@@ -27,11 +31,36 @@ bool is_service_event(const LogEvent& event) {
                              [&](std::string_view prefix) { return event.kind.starts_with(prefix); });
 }
 
+// The timeline believes the fullest log, but whether a failure still holds depends on its last line in any.
+std::vector<LogEvent> service_events(const Facts& facts, const Timeline& timeline) {
+  std::vector<const LogEvent*> copies;
+  for (const LogEvent& event : facts.events) {
+    copies.push_back(&event);
+  }
+  std::ranges::sort(copies, {}, [](const LogEvent* copy) { return std::tie(copy->last.evidence); });
+  std::multimap<std::pair<std::string_view, std::string_view>, const Sighting*> sightings;
+  for (const LogEvent* copy : copies) {
+    sightings.insert({{copy->kind, copy->variant}, &copy->last});
+  }
+  std::vector<LogEvent> events;
+  std::ranges::copy_if(timeline.events, std::back_inserter(events), is_service_event);
+  for (LogEvent& event : events) {
+    auto [copy, end] = sightings.equal_range({event.kind, event.variant});
+    for (; event.boot == 0 && copy != end; ++copy) {
+      const Sighting& other = *copy->second;
+      if (wall_seconds_between(event.last.when, other.when) > 0) {
+        event.last = other;
+      }
+    }
+  }
+  return events;
+}
+
 template <typename Predicate>
 const LogEvent* latest_service_event(const std::vector<LogEvent>& events, Predicate is_wanted) {
   const LogEvent* latest = nullptr;
   for (const LogEvent& event : events) {
-    if (is_wanted(event) && (latest == nullptr || !is_later(latest->last, event.last))) {
+    if (is_wanted(event) && (latest == nullptr || !comes_after(latest->last, event.last))) {
       latest = &event;
     }
   }
@@ -86,7 +115,7 @@ class Recoveries {
   }
 
   static bool follows(const LogEvent* later, const LogEvent& event) {
-    return later != nullptr && is_later(later->last, event.last);
+    return later != nullptr && comes_after(later->last, event.last);
   }
 
   // A later attempt started, or failed for a reason of its own: fixing one prerequisite uncovers the next.
@@ -106,7 +135,7 @@ class Recoveries {
   bool is_port_up_again(const LogEvent& down) const {
     return std::ranges::any_of(events_, [&](const LogEvent& event) {
       return event.kind == "nvlsm-port-up" && event.variant == down.variant &&
-             is_later(event.last, down.last);
+             comes_after(event.last, down.last);
     });
   }
 
@@ -121,14 +150,6 @@ class Recoveries {
 
 }  // namespace
 
-bool is_later(const Sighting& one, const Sighting& other) {
-  const double seconds = wall_seconds_between(other.when, one.when).value_or(0);
-  if (std::abs(seconds) >= 1) {
-    return seconds > 0;
-  }
-  return one.evidence.source == other.evidence.source && one.evidence.line > other.evidence.line;
-}
-
 const LogEvent* ServiceHistory::latest(Kinds kinds) const {
   return latest_service_event(current, [&](const LogEvent& event) { return is_one_of_kinds(event, kinds); });
 }
@@ -137,14 +158,13 @@ bool ServiceHistory::explains_failed_start() const {
   return std::ranges::any_of(current, is_reason_for_failed_start);
 }
 
-ServiceHistory build_service_history(const Timeline& timeline,
+ServiceHistory build_service_history(const Facts& facts, const Timeline& timeline,
                                      const std::optional<UnitStatus>& fabric_manager_unit) {
-  const Recoveries recoveries(timeline.events, fabric_manager_unit);
+  const std::vector<LogEvent> events = service_events(facts, timeline);
+  const Recoveries recoveries(events, fabric_manager_unit);
   ServiceHistory history;
-  for (const LogEvent& event : timeline.events) {
-    if (is_service_event(event)) {
-      (recoveries.supersede(event) ? history.past : history.current).push_back(event);
-    }
+  for (const LogEvent& event : events) {
+    (recoveries.supersede(event) ? history.past : history.current).push_back(event);
   }
   return history;
 }

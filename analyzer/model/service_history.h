@@ -5,14 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/model/log_time.h"
 #include "analyzer/model/timeline.h"
 #include "parsers/facts/facts.h"
 
 namespace topotriage {
-
-// By the clocks where both have one, else by position in one file. False if the order cannot be told.
-bool is_later(const Sighting& one, const Sighting& other);
 
 // What the logs say of the fabric's services, split by whether it still holds. Both lists have the oldest
 // event first.
@@ -30,7 +26,7 @@ struct ServiceHistory {
 };
 
 // `fabric_manager_unit` is systemd's last word on Fabric Manager, if the input has one.
-ServiceHistory build_service_history(const Timeline& timeline,
+ServiceHistory build_service_history(const Facts& facts, const Timeline& timeline,
                                      const std::optional<UnitStatus>& fabric_manager_unit);
 
 }  // namespace topotriage

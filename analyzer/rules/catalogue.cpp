@@ -16,6 +16,17 @@ void define_nvlink_matrix_rules(Catalogue& all);
 // Kernel logs
 
 // Fabric
+void define_fm_state_rules(Catalogue& all);
+void define_fm_version_rules(Catalogue& all);
+void define_fm_config_rules(Catalogue& all);
+void define_fm_prerequisite_rules(Catalogue& all);
+void define_fm_start_rules(Catalogue& all);
+void define_nvswitch_presence_rules(Catalogue& all);
+void define_registration_rules(Catalogue& all);
+void define_fabric_health_rules(Catalogue& all);
+void define_job_error_rules(Catalogue& all);
+void define_imex_setup_rules(Catalogue& all);
+void define_imex_peer_rules(Catalogue& all);
 
 // NICs
 void define_rdma_port_rules(Catalogue& all);
@@ -36,6 +47,17 @@ Catalogue build_catalogue() {
   // Kernel logs
 
   // Fabric
+  define_fm_state_rules(all);
+  define_fm_version_rules(all);
+  define_fm_config_rules(all);
+  define_fm_prerequisite_rules(all);
+  define_fm_start_rules(all);
+  define_nvswitch_presence_rules(all);
+  define_registration_rules(all);
+  define_fabric_health_rules(all);
+  define_job_error_rules(all);
+  define_imex_setup_rules(all);
+  define_imex_peer_rules(all);
 
   // NICs
   define_rdma_port_rules(all);

@@ -32,6 +32,9 @@ inline constexpr Missing port_cabling{"how the spare ports are meant to be cable
 
 inline constexpr Missing fm_status{"Fabric Manager's state", "systemctl status -l nvidia-fabricmanager"};
 inline constexpr Missing fm_log{"Fabric Manager's log", "sudo journalctl -b -u nvidia-fabricmanager"};
+inline constexpr Missing fm_process{"Fabric Manager's process", collector};
+inline constexpr Missing imex_domain{"IMEX peers", "nvidia-imex-ctl -N"};
+inline constexpr Missing imex_channels{"IMEX channels", collector};
 
 }  // namespace missing
 }  // namespace topotriage

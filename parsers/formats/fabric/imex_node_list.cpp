@@ -7,6 +7,14 @@
 namespace topotriage {
 namespace {
 
+// In a paste, prose may follow the file with no heading between them.
+bool may_be_in_node_list(std::string_view text) {
+  const auto is_alphanumeric = [](char c) { return is_letter(c) || is_digit(c); };
+  const bool is_one_name =
+      !contains(text, " ") && is_alphanumeric(text.front()) && is_alphanumeric(text.back());
+  return is_one_name || text.starts_with('#') || is_ip_address(text);
+}
+
 class ImexNodeListParser : public TextParser {
  public:
   explicit ImexNodeListParser(TextContext& context) : context_(context) {}
@@ -22,7 +30,7 @@ class ImexNodeListParser : public TextParser {
     }
     const bool is_named = context_.section.ends_with("nodes_config.cfg");
     const bool is_from_top = line.number == list_.lines.size() + 1;
-    const bool is_entry = is_named ? !contains(text, " ") : is_from_top && is_ip_address(text);
+    const bool is_entry = is_named ? may_be_in_node_list(text) : is_from_top && is_ip_address(text);
     if (!is_entry) {
       if (!is_named) {
         list_.lines.clear();  // addresses above other text may be anything

@@ -62,7 +62,8 @@ std::string wording_of(std::string_view text) {
 
 class ServiceLogParser : public TextParser {
  public:
-  explicit ServiceLogParser(TextContext& context) : context_(context), reducer_(context) {}
+  explicit ServiceLogParser(TextContext& context)
+      : context_(context), pending_context_(context), reducer_(pending_context_) {}
 
   bool read(const Line& line) override {
     const LogLine log = split_log_prefix(line.text.substr(0, longest_service_message));
@@ -76,8 +77,9 @@ class ServiceLogParser : public TextParser {
     if (log.message.empty() || log.tag == "kernel" || contains(log.message, "NVRM:")) {
       return false;
     }
-    if (section_number_ != context_.section_number) {
-      section_number_ = context_.section_number;
+    if (pending_context_.section_number != context_.section_number) {
+      pending_context_.section_number = context_.section_number;
+      pending_context_.section = context_.section;
       last_writer_.reset();
     }
     pending_ = take_apart(line, log, follows_ours);
@@ -206,10 +208,10 @@ class ServiceLogParser : public TextParser {
   }
 
   TextContext& context_;
+  TextContext pending_context_;  // still in the pending message's section when the scanner has left it
   EventReducer reducer_;
   std::optional<ServiceMessage> pending_;  // recorded once the next line shows that it is whole
   std::optional<Service> last_writer_;
-  int section_number_ = 0;
   std::set<std::string> variants_;  // the reducer's keys point into it
 };
 

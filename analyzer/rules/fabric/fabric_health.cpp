@@ -1,0 +1,125 @@
+// The health summary and mask that the driver keeps for each registered GPU.
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/fabric/gpu_groups.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+struct HealthSymptom {
+  std::string_view field;
+  std::string_view bad_value;  // empty: any value that names a problem
+  std::string_view words;      // {} stands for the value
+  std::string_view fix;
+};
+
+// In each list the summary comes last, since it says least.
+constexpr auto unhealthy_symptoms = std::to_array<HealthSymptom>({
+    {"partition_assigned", "False", "no partition is assigned",
+     "Have the rack's operator add the GPU to a partition, then reset it."},
+    {"incorrect_configuration", "", "the configuration is wrong ({})",
+     "Have the rack's operator correct that in the tray or in NMX-C, then reset the GPU."},
+    {"route_unhealthy", "True", "a route through the switches has failed"},
+    {"access_timeout_recovery", "True", "it is recovering from an NVLink access timeout",
+     "Drain the node and look for NVLink errors on the GPU's peers. Reset the GPU if this does not clear."},
+    {"summary", "Unhealthy", "the driver's summary is Unhealthy"},
+});
+
+constexpr auto degraded_symptoms = std::to_array<HealthSymptom>({
+    {"bandwidth", "Degraded", "its bandwidth is degraded"},
+    {"route_recovery_in_progress", "True", "a route is being recovered",
+     "Look again in a few minutes. If it lasts, read the fabric manager's log for the link that failed."},
+    {"summary", "Limited Capacity", "the driver's summary is Limited Capacity"},
+});
+
+bool shows_symptom(std::string_view value, const HealthSymptom& symptom) {
+  // The field is fine, or could not be read.
+  constexpr std::array<std::string_view, 6> no_problem = {
+      "None", "False", "Not Supported", "Unknown Error", "GPU is lost", "GPU requires reset"};
+  if (symptom.bad_value.empty()) {
+    return std::ranges::find(no_problem, value) == no_problem.end();
+  }
+  return to_lower(value) == to_lower(symptom.bad_value);
+}
+
+struct GpuHealth {
+  std::vector<std::string> problems;
+  Evidence evidence;
+  std::string_view fix;
+};
+
+GpuHealth health_of(const Gpu& gpu, std::span<const HealthSymptom> symptoms) {
+  GpuHealth health;
+  for (const HealthSymptom& symptom : symptoms) {
+    const auto field = gpu.fabric.health.find(std::string(symptom.field));
+    if (field == gpu.fabric.health.end() || !shows_symptom(field->second.value, symptom)) {
+      continue;
+    }
+    if (health.problems.empty()) {
+      health.evidence = field->second.evidence;
+      health.fix = symptom.fix;
+    } else if (symptom.field == "summary") {
+      continue;
+    }
+    health.problems.push_back(fmt::format(fmt::runtime(symptom.words), field->second.value));
+  }
+  return health;
+}
+
+void report_health(const Machine& machine, std::span<const HealthSymptom> symptoms, std::string_view verdict,
+                   Verdicts& out) {
+  GpuGroups groups;
+  std::map<std::string, std::string_view> fixes;
+  for (const Gpu* gpu : gpus_with_fabric(machine, out)) {
+    const GpuHealth health = health_of(*gpu, symptoms);
+    if (!health.problems.empty()) {
+      const std::string problems = list_in_words(health.problems);
+      groups[problems].add(*gpu, health.evidence);
+      fixes[problems] = health.fix;
+    } else if (!gpu->fabric.health.empty()) {
+      out.pass();
+    }
+  }
+  for (const auto& [problems, group] : groups) {
+    Finding finding =
+        group.finding(fmt::format("The NVLink fabric is {} for {}: {}.", verdict, group.names(), problems));
+    finding.fix = fixes[problems];
+    out.fail(std::move(finding), group.size());
+  }
+}
+
+void check_fabric_healthy(const Machine& machine, Verdicts& out) {
+  report_health(machine, unhealthy_symptoms, "unhealthy", out);
+}
+
+void check_fabric_capacity(const Machine& machine, Verdicts& out) {
+  report_health(machine, degraded_symptoms, "slowed", out);
+}
+
+}  // namespace
+
+void define_fabric_health_rules(Catalogue& all) {
+  all.define(
+      {.code = "fabric-unhealthy",
+       .area = "Fabric",
+       .meaning = "The driver rates a GPU's fabric as Unhealthy: a route has failed, an access timed out, or "
+                  "the GPU is set up wrongly or has no partition. It refuses peer access to such a GPU, "
+                  "even while the state is Completed and Fabric Manager runs.",
+       .fix = "Drain the node and read the fabric manager's log (NMX-C in a rack) for the link or switch at "
+              "fault. Then reset the GPU.",
+       .checks = {check_fabric_healthy}});
+  all.define(
+      {.code = "fabric-degraded",
+       .area = "Fabric",
+       .severity = Severity::warning,
+       .meaning = "A GPU's fabric works with less bandwidth than it should, or a route is being recovered.",
+       .fix = "Find the link that is down with nvidia-smi nvlink -s and the fabric manager's log. Reset the "
+              "GPU when it is idle.",
+       .checks = {check_fabric_capacity}});
+}
+
+}  // namespace topotriage

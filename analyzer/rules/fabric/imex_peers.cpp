@@ -1,0 +1,170 @@
+// The connections between the IMEX daemons of a domain. "Domain State: UP" can stand beside a mismatch, and
+// DEGRADED beside a healthy domain, so the cells decide.
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/fabric/service_findings.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+struct BadCell {
+  std::string_view cells;    // separated by spaces
+  std::string_view message;  // {} stands for the nodes
+  std::string_view fix;
+  Severity severity = Severity::error;
+};
+
+constexpr auto bad_peer_cells = std::to_array<BadCell>({
+    {"D R", "IMEX has lost its connection to {}."},
+    {"!V!", "IMEX cannot work with {}, because the versions differ.",
+     "Install one version of the driver and IMEX on every node."},
+    {"!A!", "IMEX could not authenticate with {}.",
+     "Check the keys and the authentication settings on both nodes."},
+    {"A", "IMEX is still authenticating with {}.",
+     "Look again. If it lasts, check the authentication settings.", Severity::warning},
+    {"N I", "IMEX has never reached {}.",
+     "Start IMEX there, and check that port 50000 is open. A node that is not meant to take part can be left "
+     "out "
+     "of the list.",
+     Severity::warning},
+});
+
+constexpr BadCell node_map_cell = {"!M!", "IMEX's node list differs from that of {}."};
+
+// Kubernetes lists more nodes than a domain has, under names of its own.
+bool is_unused_slot(const ImexDomain& domain, int id) {
+  const auto node = domain.nodes.find(id);
+  if (node != domain.nodes.end()) {
+    const std::string& address = node->second.address;
+    return node->second.state != "READY" &&
+           (address.starts_with("compute-domain-daemon") || address == "0.0.0.0");
+  }
+  return std::ranges::find(domain.connections, id, &ImexDomain::Connection::from) == domain.connections.end();
+}
+
+std::string imex_node_name(const ImexDomain& domain, int id) {
+  const auto node = domain.nodes.find(id);
+  return node == domain.nodes.end() ? fmt::format("node {}", id)
+                                    : fmt::format("node {} ({})", id, node->second.address);
+}
+
+std::optional<Finding> finding_for_cells(const ImexDomain& domain, const BadCell& bad) {
+  const std::vector<std::string_view> cells = split_words(bad.cells);
+  std::map<int, Evidence> peers;
+  for (const ImexDomain::Connection& connection : domain.connections) {
+    const std::string& cell = connection.state.value;
+    // A whole row reads I when its own node did not answer.
+    const int peer = cell == "I" ? connection.from : connection.to;
+    const bool is_idle = (cell == "N" || cell == "I") && is_unused_slot(domain, peer);
+    if (!is_idle && std::ranges::find(cells, cell) != cells.end()) {
+      peers.emplace(peer, connection.state.evidence);
+    }
+  }
+  if (peers.empty()) {
+    return std::nullopt;
+  }
+  std::vector<std::string> names;
+  names.reserve(peers.size());
+  for (const auto& peer : peers) {
+    names.push_back(imex_node_name(domain, peer.first));
+  }
+  return Finding{.severity = bad.severity,
+                 .message = fmt::format(fmt::runtime(bad.message), list_in_words(names, 4)),
+                 .fix = std::string(bad.fix),
+                 .evidence = {peers.begin()->second}};
+}
+
+// For a paste that has lost the matrix, or the rows that show the trouble.
+std::optional<Finding> trouble_outside_matrix(const ImexDomain& domain) {
+  bool has_unused_slot = std::ranges::any_of(
+      domain.connections,
+      [](const ImexDomain::Connection& connection) { return connection.state.value != "C"; });
+  for (const auto& [id, node] : domain.nodes) {
+    if (is_unused_slot(domain, id)) {
+      has_unused_slot = true;
+    } else if (node.state != "READY") {
+      return Finding{.severity = Severity::warning,
+                     .message = fmt::format("IMEX on {} is {}.", imex_node_name(domain, id), node.state),
+                     .evidence = {node.evidence}};
+    }
+  }
+  if (!domain.state || domain.state->value == "UP" ||
+      (domain.state->value == "DEGRADED" && has_unused_slot)) {
+    return std::nullopt;
+  }
+  return Finding{.severity = Severity::warning,
+                 .message = fmt::format("The IMEX domain is {}.", domain.state->value),
+                 .evidence = {domain.state->evidence}};
+}
+
+void judge_imex_domain(const ImexDomain& domain, Verdicts& out) {
+  for (const BadCell& bad : bad_peer_cells) {
+    if (std::optional<Finding> finding = finding_for_cells(domain, bad)) {
+      out.fail(std::move(*finding));
+      return;
+    }
+  }
+  if (finding_for_cells(domain, node_map_cell)) {
+    return;
+  }
+  if (std::optional<Finding> finding = trouble_outside_matrix(domain)) {
+    out.fail(std::move(*finding));
+  } else if (!domain.state || domain.connections.empty()) {
+    out.skip(missing::imex_domain);
+  } else {
+    out.pass();
+    if (domain.state->value != "UP") {
+      out.harmless("the IMEX domain is DEGRADED only because its node list has unused slots");
+    }
+  }
+}
+
+void check_imex_peers(const Machine& machine, Verdicts& out) {
+  const Imex& imex = machine.services.imex;
+  const bool has_peers = imex.nodes.size() > 1;
+  const bool is_down = imex.is_active && !imex.is_active->value;
+  const bool has_failed = is_down && imex.unit && imex.unit->active_state == "failed";
+  const LogEvent* dcgm = machine.services.history.latest({"imex-dcgm-unhealthy"});
+  if (has_peers && (has_failed || dcgm != nullptr)) {
+    out.fail({.severity = Severity::warning,
+              .message = fmt::format(
+                  "{}, so its {} cannot share memory with it.",
+                  has_failed ? "IMEX has failed on this node" : "DCGM rates this node's IMEX unhealthy",
+                  count_of(imex.nodes.size() - 1, "peer")),
+              .commands = {"sudo journalctl -b -u nvidia-imex", "sudo systemctl restart nvidia-imex"},
+              .evidence = {has_failed ? imex.unit->evidence : dcgm->last.evidence}});
+  } else if (dcgm != nullptr || (is_down && imex.unit && imex.unit->load_state != "not-found")) {
+    out.harmless("IMEX is not running, which matters only to jobs that span nodes over NVLink");
+  }
+  if (imex.domain) {
+    judge_imex_domain(*imex.domain, out);
+  } else if (has_peers) {
+    out.skip(missing::imex_domain);
+  }
+}
+
+void check_imex_node_maps(const Machine& machine, Verdicts& out) {
+  const std::optional<ImexDomain>& domain = machine.services.imex.domain;
+  if (std::optional<Finding> finding = domain ? finding_for_cells(*domain, node_map_cell) : std::nullopt) {
+    out.fail(std::move(*finding));
+  }
+}
+
+}  // namespace
+
+void define_imex_peer_rules(Catalogue& all) {
+  all.define({.code = "imex-peer-down",
+              .area = "IMEX",
+              .meaning =
+                  "The IMEX daemons of a domain are not all connected, so a job that spans those nodes "
+                  "hangs or fails. Unused slots in a Kubernetes node list are not counted.",
+              .fix = "Check that IMEX runs on that node and that its port 50000 can be reached.",
+              .checks = {check_imex_peers}});
+  all.add_check("imex-config-invalid", check_imex_node_maps);
+}
+
+}  // namespace topotriage

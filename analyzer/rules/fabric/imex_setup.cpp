@@ -1,0 +1,164 @@
+// This node's part in an IMEX domain: its node list, its channel and its log.
+#include <algorithm>
+#include <set>
+
+#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/fabric/service_findings.h"
+#include "parsers/facts/ip_address.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+constexpr std::string_view imex_restart_command = "sudo systemctl restart nvidia-imex";
+
+bool is_host_name(std::string_view text) {
+  const auto is_allowed = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_';
+  };
+  return std::ranges::all_of(text, is_allowed) && std::ranges::any_of(text, is_letter);
+}
+
+// IMEX is often installed where it has no peers, and then fails at once.
+bool has_no_use_for_imex(const Machine& machine) {
+  const std::optional<GpuMount> mount = machine.platform.mount;
+  return mount && mount != GpuMount::rack && mount != GpuMount::superchip &&
+         machine.services.imex.nodes.size() < 2;
+}
+
+std::optional<Finding> bad_node_entry(const ImexNodeFile& file) {
+  std::set<std::string_view> listed;
+  for (const Seen<std::string>& line : file.lines) {
+    const std::string_view node = trim(before(line.value, "#"));
+    if (node.empty()) {
+      continue;
+    }
+    if (!is_ip_address(node) && !is_host_name(node)) {
+      return Finding{.message = "A line of IMEX's node list is neither an IP address nor a host name.",
+                     .fix = "Write one bare address or name on each line, with no port or prefix.",
+                     .evidence = {line.evidence}};
+    }
+    // Kubernetes fills unused slots with the unspecified address.
+    if (node != "0.0.0.0" && !listed.insert(node).second) {
+      return Finding{
+          .severity = Severity::warning,
+          .message = fmt::format("IMEX's node list has {} twice. Another node is probably missing.", node),
+          .evidence = {line.evidence}};
+    }
+  }
+  return std::nullopt;
+}
+
+void check_imex_config(const Machine& machine, Verdicts& out) {
+  static const Situation unlisted = {
+      {"imex-address-unlisted"},
+      "IMEX finds none of this node's addresses in its node list, so it cannot tell which node it is.",
+      "Add this node's address to nodes_config.cfg. If it is there, start IMEX after the network is up.",
+      {"ip -brief address", "cat /etc/nvidia-imex/nodes_config.cfg", imex_restart_command}};
+  const Imex& imex = machine.services.imex;
+  if (has_no_use_for_imex(machine)) {
+    if (machine.services.history.latest({"imex-address-unlisted", "imex-error"}) != nullptr) {
+      out.harmless("IMEX logs errors, but this machine has no NVLink to other nodes");
+    }
+    return;
+  }
+  if (report_situations(machine, {&unlisted, 1}, out) || !imex.node_file) {
+    return;
+  }
+  if (std::optional<Finding> finding = bad_node_entry(*imex.node_file)) {
+    out.fail(std::move(*finding));
+  } else if (!imex.nodes.empty() && machine.platform.mount == GpuMount::rack) {
+    out.pass();
+  }
+}
+
+void check_imex_version(const Machine& machine, Verdicts& out) {
+  const Imex& imex = machine.services.imex;
+  const Fact<std::string>& driver = machine.host.driver_version;
+  // IMEX prints only the first two parts of some versions.
+  if (imex.nodes.size() < 2 || !imex.version || !driver || driver->value.starts_with(imex.version->value)) {
+    return;
+  }
+  out.fail({.severity = Severity::warning,
+            .message = fmt::format("IMEX is version {}, and driver {} is loaded.", imex.version->value,
+                                   driver->value),
+            .fix = "Install the nvidia-imex package of the driver's version on every node of the domain.",
+            .evidence = {imex.version->evidence, driver->evidence}});
+}
+
+void check_imex_channel(const Machine& machine, Verdicts& out) {
+  static const Situation unusable = {
+      {"nccl-mnnvl-failed", "nccl-imex-channel"},
+      "NCCL sees a multi-node NVLink domain and cannot use it: the job has no IMEX channel.",
+      {},
+      {"ls -l /dev/nvidia-caps-imex-channels"}};
+  const Imex& imex = machine.services.imex;
+  const bool is_logged = report_situations(machine, {&unusable, 1}, out);
+  // Under Kubernetes the host has no node list, and channels exist only in the pods.
+  if (imex.nodes.size() < 2 || !imex.is_active || !imex.is_active->value) {
+    return;
+  }
+  if (imex.has_channel && !imex.has_channel->value) {
+    out.fail(
+        {.severity = Severity::warning,
+         .message =
+             "IMEX runs, but the host has no channel device, so jobs cannot share memory with other nodes.",
+         .commands = {"sudo mkdir -p /dev/nvidia-caps-imex-channels",
+                      "sudo mknod -m 666 /dev/nvidia-caps-imex-channels/channel0 c "
+                      "\"$(awk '/nvidia-caps-imex-channels/ {print $1}' /proc/devices)\" 0"},
+         .evidence = {imex.has_channel->evidence}});
+  } else if (!imex.has_channel) {
+    out.skip(missing::imex_channels);
+  } else if (!is_logged) {
+    out.pass();
+  }
+}
+
+void check_imex_imports(const Machine& machine, Verdicts& out) {
+  static const Situation refused = {{"imex-import-failed"},
+                                    "IMEX could not share GPU memory that another node asked for."};
+  report_situations(machine, {&refused, 1}, out);
+}
+
+void check_imex_log_errors(const Machine& machine, Verdicts& out) {
+  static const Situation unknown = {{"imex-error"}, "IMEX logged an error that has no known signature."};
+  if (!has_no_use_for_imex(machine)) {
+    report_situations(machine, {&unknown, 1}, out);
+  }
+}
+
+}  // namespace
+
+void define_imex_setup_rules(Catalogue& all) {
+  all.define(
+      {.code = "imex-config-invalid",
+       .area = "IMEX",
+       .meaning = "IMEX's node list lacks this node, has a bad line, or differs from another node's; or IMEX "
+                  "is not of the driver's version.",
+       .fix = "Give every node of the domain the same nodes_config.cfg, in the same order, and restart IMEX.",
+       .checks = {check_imex_config, check_imex_version}});
+  all.define(
+      {.code = "imex-channel-missing",
+       .area = "IMEX",
+       .meaning = "A job can share GPU memory between nodes only through a device in "
+                  "/dev/nvidia-caps-imex-channels, and none exists by default.",
+       .fix = "Create channel0 on every node (the module option NVreg_CreateImexChannel0=1 does it at each "
+              "boot), and expose it to the job's container.",
+       .checks = {check_imex_channel}});
+  all.define({.code = "imex-import-failed",
+              .area = "IMEX",
+              .meaning = "One node asked for GPU memory that another had exported, and IMEX refused.",
+              .fix =
+                  "Recreate the workload, so that its memory is exported afresh. If it recurs, read the IMEX "
+                  "log of the exporting node.",
+              .checks = {check_imex_imports}});
+  all.define(
+      {.code = "imex-log-error",
+       .area = "IMEX",
+       .severity = Severity::warning,
+       .meaning = "IMEX logged an error that has no known signature, and has not had a good start since.",
+       .fix = "Read the lines around it, and check the domain with nvidia-imex-ctl -N.",
+       .checks = {check_imex_log_errors}});
+}
+
+}  // namespace topotriage

@@ -1,0 +1,97 @@
+// What jobs meet when the fabric is not ready, or the driver and Fabric Manager disagree about it.
+#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/fabric/service_findings.h"
+
+namespace topotriage {
+namespace {
+
+void check_stale_registration(const Machine& machine, Verdicts& out) {
+  static const std::vector<std::string_view> reset = {fm_stop_command, gpu_reset_command, fm_start_command};
+  static const std::vector<Situation> situations = {
+      {{"fabric-state-out-of-sync"},
+       "The driver's copy of the fabric state is out of date, as after a restart of Fabric Manager with no "
+       "GPU "
+       "reset. The GPUs may still say Completed.",
+       {},
+       reset},
+      {{"fm-gpu-handle-unknown"},
+       "Fabric Manager does not know a GPU that the driver holds registered, as after a restart with no GPU "
+       "reset. It refuses to set up multicast.",
+       {},
+       reset},
+  };
+  report_situations(machine, situations, out);
+}
+
+void check_multicast(const Machine& machine, Verdicts& out) {
+  static const std::vector<Situation> situations = {
+      {{"nccl-nvls-bind-failed"},
+       "NCCL could not bind NVLink SHARP (NVLS) multicast memory. Fabric Manager is absent, out of step or "
+       "slow.",
+       {},
+       {missing::fm_status.command, "export NCCL_NVLS_ENABLE=0"}},
+      {{"nccl-nvls-failed"},
+       "A CUDA call failed while NCCL set up NVLink SHARP (NVLS) multicast. That is common after Fabric "
+       "Manager "
+       "was restarted with no GPU reset.",
+       {},
+       {missing::fm_status.command, "export NCCL_NVLS_ENABLE=0"}},
+  };
+  report_situations(machine, situations, out);
+}
+
+void check_cuda_ready(const Machine& machine, Verdicts& out) {
+  static const Situation not_ready = {
+      {"cuda-not-ready"},
+      "CUDA failed with error 802, \"system not yet initialized\": the NVLink "
+      "fabric was not set up."};
+  std::optional<Finding> finding = find_situation(machine, not_ready);
+  if (!finding) {
+    return;
+  }
+  finding->brief = "CUDA error 802";
+  if (finding->is_history) {
+    out.fail(std::move(*finding));
+    return;
+  }
+  if (machine.platform.mount == GpuMount::rack) {
+    finding->fix = "Check the GPUs' fabric state, and NMX-C on the rack's switch trays.";
+    finding->commands = {std::string(missing::gpu_query.command)};
+  } else if (is_fabric_manager_unneeded(machine)) {
+    finding->fix =
+        "This machine shows no NVSwitch. If it is a guest on an HGX, its host must run Fabric Manager "
+        "and activate the guest's partition, or disable NVLink for a lone GPU.";
+  } else {
+    finding->commands = {std::string(missing::fm_status.command), std::string(missing::fm_log.command)};
+  }
+  out.fail(std::move(*finding));
+}
+
+}  // namespace
+
+void define_job_error_rules(Catalogue& all) {
+  all.define({.code = "fabric-state-stale",
+              .area = "Fabric",
+              .meaning =
+                  "Fabric Manager was restarted with no GPU reset, so it and the driver disagree on which "
+                  "GPUs are registered. Everything looks healthy, and multicast fails.",
+              .fix = "Stop the GPU jobs and Fabric Manager, reset the GPUs, and start Fabric Manager.",
+              .checks = {check_stale_registration}});
+  all.define(
+      {.code = "fabric-multicast-failed",
+       .area = "Fabric",
+       .meaning = "NCCL could not set up NVLink SHARP (NVLS) multicast, which needs Fabric Manager for every "
+                  "new job.",
+       .fix = "Check that Fabric Manager runs. If it was restarted, stop it, reset the GPUs and start it. "
+              "Meanwhile, jobs run with NCCL_NVLS_ENABLE=0.",
+       .checks = {check_multicast}});
+  all.define({.code = "cuda-system-not-ready",
+              .area = "Fabric",
+              .meaning =
+                  "CUDA returned error 802, cudaErrorSystemNotReady. It waits for the NVLink fabric, most "
+                  "often because Fabric Manager is missing, stopped or of another version than the driver.",
+              .fix = "Check that Fabric Manager is installed, running and of exactly the driver's version.",
+              .checks = {check_cuda_ready}});
+}
+
+}  // namespace topotriage

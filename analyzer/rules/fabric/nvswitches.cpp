@@ -1,0 +1,168 @@
+// NVSwitches that are missing, hidden from Fabric Manager, or cut off from each other.
+#include <algorithm>
+
+#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/fabric/service_findings.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+std::optional<Finding> too_few_nvswitches(const Machine& machine) {
+  const std::vector<const PciDevice*> switches = machine.pci.of_kind(DeviceKind::nvswitch);
+  const std::vector<const PciDevice*> gpus = machine.pci.of_kind(DeviceKind::gpu);
+  const std::optional<int> expected = machine.platform.expected_nvswitches;
+  if (!expected || std::ssize(switches) >= *expected || gpus.empty() ||
+      machine.is_damaged(gpus.front()->evidence.source)) {
+    return std::nullopt;
+  }
+  Finding finding{.message = fmt::format("The PCI bus has {} of the {} NVSwitches that an {} has.",
+                                         switches.size(), *expected, machine.platform.name.value_or("HGX"))};
+  for (const PciDevice* device : switches) {
+    finding.evidence.push_back(device->evidence);
+  }
+  if (switches.empty()) {
+    finding.evidence.push_back(gpus.front()->evidence);
+  }
+  if (machine.host.is_guest.value_or(false)) {
+    finding.fix = "Pass all NVSwitches through to this guest. If the host lacks one too, power-cycle it.";
+  }
+  return finding;
+}
+
+void check_nvswitch_count(const Machine& machine, Verdicts& out) {
+  static const Situation no_topology = {
+      {"fm-switch-count"},
+      "Fabric Manager found a number of NVSwitches that fits no baseboard, so one is missing."};
+  const bool is_logged = report_situations(machine, {&no_topology, 1}, out);
+  const std::optional<int> expected = machine.platform.expected_nvswitches;
+  if (std::optional<Finding> finding = too_few_nvswitches(machine)) {
+    out.fail(std::move(*finding));
+  } else if (is_logged) {
+    return;
+  } else if (expected && std::ssize(machine.pci.of_kind(DeviceKind::nvswitch)) >= *expected) {
+    out.pass(static_cast<size_t>(*expected));
+  } else if (expected || (machine.platform.mount == GpuMount::board && machine.platform.is_switched &&
+                          !machine.pci.is_complete)) {
+    out.skip(missing::pci_listing);
+  }
+}
+
+void explain_unseen_switches(const Machine& machine, Finding& finding) {
+  const Platform& platform = machine.platform;
+  const size_t on_bus = machine.pci.of_kind(DeviceKind::nvswitch).size();
+  if (on_bus > 0) {
+    finding.message = fmt::format("Fabric Manager found no NVSwitch, though the PCI bus has {}.", on_bus);
+    finding.fix =
+        "The NVIDIA driver has not taken them. See which driver holds them, and what the kernel log says.";
+    finding.commands = {"lspci -k -d 10de::0680", "sudo dmesg | grep -i nvswitch"};
+  } else if (platform.mount == GpuMount::managed_board) {
+    finding.message =
+        "Fabric Manager found no NVSwitch. With these GPUs it reaches them through a ConnectX, which "
+        "its start script did not see.";
+    finding.fix =
+        "Load mlx5_ib and ib_umad. A guest needs that ConnectX passed through, unless its host runs "
+        "Fabric Manager.";
+    finding.commands = {"sudo modprobe -a mlx5_ib ib_umad", std::string(fm_restart_command)};
+  } else if (platform.needs_fabric_manager.has_value() || is_fabric_awaited(machine)) {
+    finding.message = "Fabric Manager found no NVSwitch, and the GPUs need them.";
+  } else {
+    finding.message =
+        "Fabric Manager found no NVSwitch. That is harmless with PCIe cards, a 4-GPU board or a GB200 "
+        "or GB300 tray, and a fault on an 8-GPU HGX or DGX. The input does not show which this is.";
+    finding.fix =
+        "Add the output of lspci -nn. With no NVSwitch, disable the unit; otherwise pass the switches "
+        "through, or bind them to the NVIDIA driver.";
+    finding.commands = {"lspci -nn -d 10de:"};
+  }
+  if (!platform.needs_fabric_manager.has_value() && !is_fabric_awaited(machine)) {
+    finding.severity = Severity::warning;
+  }
+}
+
+void check_fm_sees_switches(const Machine& machine, Verdicts& out) {
+  static const Situation nothing_to_do = {{"fm-nothing-to-do"}, "Fabric Manager found no NVSwitch."};
+  if (is_fabric_manager_unneeded(machine)) {
+    return;
+  }
+  std::optional<Finding> finding = find_situation(machine, nothing_to_do);
+  if (!finding || finding->is_history) {
+    pass_if_started(machine, out);
+  } else {
+    explain_unseen_switches(machine, *finding);
+  }
+  if (finding) {
+    out.fail(std::move(*finding));
+  }
+}
+
+std::vector<std::string> ports_named_by(const std::vector<LogEvent>& events) {
+  std::vector<std::string> ports;
+  for (const LogEvent& event : events) {
+    if (!event.details.contains("port")) {
+      continue;
+    }
+    std::string port =
+        fmt::format("port {} of switch {}", event.details.at("port"), event.details.at("switch"));
+    if (std::ranges::find(ports, port) == ports.end()) {
+      ports.push_back(std::move(port));
+    }
+  }
+  return ports;
+}
+
+void check_trunk_links(const Machine& machine, Verdicts& out) {
+  static const Situation link_down = {{"fm-trunk-down", "nvlsm-port-down"},
+                                      "An NVLink at a switch went down."};
+  std::optional<Finding> finding = find_situation(machine, link_down);
+  if (!finding) {
+    return;
+  }
+  const std::vector<std::string> ports = ports_named_by(finding->events);
+  const std::string where = ports.empty() ? "" : ": " + list_in_words(ports, 4);
+  if (finding->is_history) {
+    finding->message = fmt::format("An NVLink went down and came back{}.", where);
+  } else if (finding->events.front().kind == "fm-trunk-down") {
+    finding->message = fmt::format("A link between two NVLink switches is down{}.", where);
+  } else if (machine.platform.mount == GpuMount::managed_board) {
+    // An HGX has no trunks, and resetting a GPU takes its ports down.
+    finding->severity = Severity::info;
+    finding->message =
+        fmt::format("NVLSM saw a link to a GPU go down, as it does at every GPU reset{}.", where);
+    finding->fix = "Check that all links are up now.";
+    finding->commands = {std::string(missing::nvlink_status.command)};
+  } else {
+    finding->severity = Severity::warning;
+    finding->message = fmt::format("NVLSM saw a link go down, and not come back{}.", where);
+  }
+  out.fail(std::move(*finding));
+}
+
+}  // namespace
+
+void define_nvswitch_presence_rules(Catalogue& all) {
+  all.define({.code = "nvswitch-missing",
+              .area = "NVLink",
+              .meaning =
+                  "The machine has fewer NVSwitches than its baseboard should: six on an HGX A100 or HGX-2, "
+                  "four on an HGX H100. Fabric Manager does not start with one missing.",
+              .fix = "Power-cycle the node. If the switch stays away, have the GPU baseboard serviced.",
+              .checks = {check_nvswitch_count}});
+  all.define(
+      {.code = "fm-found-no-nvswitch",
+       .area = "Fabric Manager",
+       .meaning = "Fabric Manager ended with NV_WARN_NOTHING_TO_DO. An error where the hardware needs "
+                  "NVSwitches; a warning where the input does not show the hardware.",
+       .fix = "In a guest, have the host pass the NVSwitches through or run Fabric Manager itself. On bare "
+              "metal, check that they are on the bus and bound to the NVIDIA driver.",
+       .checks = {check_fm_sees_switches}});
+  all.define({.code = "nvlink-trunk-down",
+              .area = "NVLink",
+              .meaning =
+                  "A link between two NVLink switches went down, so traffic between their GPUs is slowed "
+                  "or cut.",
+              .fix = "Check the cable and the ports at both ends.",
+              .checks = {check_trunk_links}});
+}
+
+}  // namespace topotriage

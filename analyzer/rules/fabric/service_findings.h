@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/verdicts.h"
+
+// What the fabric's rules share.
+namespace topotriage {
+
+inline constexpr std::string_view fm_start_command = "sudo systemctl enable --now nvidia-fabricmanager";
+inline constexpr std::string_view fm_restart_command = "sudo systemctl restart nvidia-fabricmanager";
+inline constexpr std::string_view fm_stop_command = "sudo systemctl stop nvidia-fabricmanager";
+inline constexpr std::string_view gpu_reset_command = "sudo nvidia-smi -r";
+
+// Something that a service's log can show, with what to say about it.
+struct Situation {
+  std::vector<std::string_view> kinds;  // of events, the most telling first
+  std::string_view message;             // {} stands for what the lines name, such as a setting
+  std::string_view fix;
+  std::vector<std::string_view> commands;
+  std::optional<Severity> severity;
+};
+
+// The finding for a situation, if the logs show it. One that is over is an info.
+std::optional<Finding> find_situation(const Machine& machine, const Situation& situation);
+
+// Fails each situation that still holds, and says whether any does. If none does, past ones are noted.
+bool report_situations(const Machine& machine, std::span<const Situation> situations, Verdicts& out);
+
+// For a fault that would have stopped Fabric Manager's start, when the logs do not show it.
+void pass_if_started(const Machine& machine, Verdicts& out);
+
+bool is_fabric_manager_unneeded(const Machine& machine);
+bool is_fabric_manager_down(const Machine& machine);
+
+// Whether it failed to start, for a known reason or not, as opposed to running and then ending.
+bool has_failed_start(const Machine& machine);
+
+// Whether its process was killed or crashed.
+bool was_killed(const Machine& machine);
+
+// Whether GPUs or jobs are seen to wait for a fabric, which proves that the machine has one.
+bool is_fabric_awaited(const Machine& machine);
+
+// The commands that install the package for the loaded driver; none if its version is unknown.
+std::vector<std::string> fm_install_commands(const Machine& machine, std::string_view driver_version);
+
+}  // namespace topotriage

@@ -4,6 +4,8 @@
 namespace topotriage {
 
 Command analyze_command();
+Command check_fabric_command();
+Command labels_command();
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all = {
@@ -13,6 +15,8 @@ const std::vector<Command>& commands() {
       // Many machines
 
       // In place of other tools
+      check_fabric_command(),
+      labels_command(),
 
       // The program itself
   };

@@ -22,6 +22,10 @@ struct Complex {
   std::vector<Address> pfs;
   std::optional<Address> dma;
   std::optional<int> numa_node;
+
+  // The upstream port of the switch that the GPUs share with the NICs or the DMA function.
+  std::optional<Address> shared_switch;
+  bool is_known_shape = true;  // false for a DMA function whose path to its GPU is not NVIDIA's
 };
 
 struct TopologyError {

@@ -119,10 +119,11 @@ std::vector<LogEvent> merge_events(const Facts& facts, const Boots& boots, const
 }
 
 // A log that starts with the boot or the driver has missed nothing. A few pasted lines prove nothing, but
-// a bug report's journal section is whole however short it is.
+// a log that was captured as one boot's is whole however short it is.
 bool covers_its_boot(const Boots::Stretch& stretch, const Facts& facts) {
   const LogStretch& log = *stretch.log;
-  const bool is_whole = log.is_long || (stretch.name.boot && !facts.host.captures.empty());
+  const bool is_capture = !facts.host.captures.empty() || (log.shows_kernel_start && log.driver_load);
+  const bool is_whole = log.is_long || (stretch.name.boot && is_capture);
   return is_whole && (log.shows_kernel_start || log.driver_load) && !stretch.name.is_boot_snapshot &&
          !stretch.name.is_rotated;
 }

@@ -14,6 +14,15 @@ void define_nvlink_status_rules(Catalogue& all);
 void define_nvlink_matrix_rules(Catalogue& all);
 
 // Kernel logs
+void define_lost_gpu_rules(Catalogue& all);
+void define_gpu_fault_rules(Catalogue& all);
+void define_other_xid_rules(Catalogue& all);
+void define_nvlink_error_rules(Catalogue& all);
+void define_driver_start_rules(Catalogue& all);
+void define_driver_module_rules(Catalogue& all);
+void define_pcie_event_rules(Catalogue& all);
+void define_limited_link_rules(Catalogue& all);
+void define_nic_event_rules(Catalogue& all);
 
 // Fabric
 void define_fm_state_rules(Catalogue& all);
@@ -45,6 +54,15 @@ Catalogue build_catalogue() {
   define_nvlink_matrix_rules(all);
 
   // Kernel logs
+  define_lost_gpu_rules(all);
+  define_gpu_fault_rules(all);
+  define_other_xid_rules(all);
+  define_nvlink_error_rules(all);
+  define_driver_start_rules(all);
+  define_driver_module_rules(all);
+  define_pcie_event_rules(all);
+  define_limited_link_rules(all);
+  define_nic_event_rules(all);
 
   // Fabric
   define_fm_state_rules(all);

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analyzer/model/machine.h"
+
+// What a device in a log line is, and where it sits: from the PCI tree if there is one, else from the logs.
+namespace topotriage {
+
+enum class DeviceRole { gpu, nic, nvswitch, bridge, other, unknown };
+
+// A GPU's audio or USB function counts as the GPU.
+DeviceRole role_of_device(const Machine& machine, Address address);
+
+constexpr bool carries_gpu_work(DeviceRole role) {
+  return role == DeviceRole::gpu || role == DeviceRole::nic || role == DeviceRole::nvswitch;
+}
+
+// Whether the machine has such a device; nothing if the input cannot tell.
+std::optional<bool> has_device_in_role(const Machine& machine, DeviceRole role);
+
+// Whether `device` is somewhere below `port`; nothing if the input cannot tell.
+std::optional<bool> is_below_port(const Machine& machine, Address device, Address port);
+
+// Function 0 of each GPU, NIC and NVSwitch known to be below a port.
+std::vector<Address> cards_below_port(const Machine& machine, Address port);
+
+// Whether it is known that no GPU, NIC or NVSwitch is at or below this address.
+bool is_off_gpu_paths(const Machine& machine, Address address);
+
+}  // namespace topotriage

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "analyzer/model/log_time.h"
+#include "analyzer/model/machine.h"
 
 namespace topotriage {
 namespace {
@@ -20,8 +21,9 @@ bool is_one_of_kinds(const LogEvent& event, ServiceKinds kinds) {
 bool is_reason_for_failed_start(const LogEvent& event) {
   return is_one_of_kinds(
       event, {"fm-version-mismatch", "fm-nothing-to-do", "fm-config-item-invalid", "fm-topology-file-missing",
-              "fm-config-timeout", "fm-script-usage", "fm-script-bad-option", "fm-ib-umad-missing",
-              "fm-ibstat-missing", "fm-nvlsm-missing", "fm-switch-count"});
+              "fm-config-timeout", "fm-config-abandoned", "fm-umad-unreadable", "fm-script-usage",
+              "fm-script-bad-option", "fm-ib-umad-missing", "fm-ibstat-missing", "fm-nvlsm-missing",
+              "fm-switch-count"});
 }
 
 bool is_service_event(const LogEvent& event) {
@@ -29,6 +31,12 @@ bool is_service_event(const LogEvent& event) {
                                                         "nccl-", "cuda-",  "fabric-"};
   return std::ranges::any_of(prefixes,
                              [&](std::string_view prefix) { return event.kind.starts_with(prefix); });
+}
+
+// ibstat and its like print libibumad's complaint too, on machines where Fabric Manager does not use it.
+bool may_need_umad(const Platform& platform) {
+  return platform.mount ? platform.mount == GpuMount::managed_board
+                        : platform.needs_fabric_manager.value_or(true);
 }
 
 // The timeline believes the fullest log, but whether a failure still holds depends on its last line in any.
@@ -158,9 +166,12 @@ bool ServiceHistory::explains_failed_start() const {
   return std::ranges::any_of(current, is_reason_for_failed_start);
 }
 
-ServiceHistory build_service_history(const Facts& facts, const Timeline& timeline,
+ServiceHistory build_service_history(const Facts& facts, const Machine& machine,
                                      const std::optional<UnitStatus>& fabric_manager_unit) {
-  const std::vector<LogEvent> events = service_events(facts, timeline);
+  std::vector<LogEvent> events = service_events(facts, machine.timeline);
+  if (!may_need_umad(machine.platform)) {
+    std::erase_if(events, [](const LogEvent& event) { return event.kind == "fm-umad-unreadable"; });
+  }
   const Recoveries recoveries(events, fabric_manager_unit);
   ServiceHistory history;
   for (const LogEvent& event : events) {

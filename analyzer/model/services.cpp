@@ -233,7 +233,7 @@ Imex assess_imex(const ServiceFacts& facts, const Host& host, const ServiceHisto
 Services assess_services(const Facts& facts, const Machine& machine) {
   Services services;
   services.fabric_manager.unit = last_unit_status(facts.services, Service::fabric_manager);
-  services.history = build_service_history(facts, machine.timeline, services.fabric_manager.unit);
+  services.history = build_service_history(facts, machine, services.fabric_manager.unit);
   assess_fabric_manager(services.fabric_manager, facts.services, machine.host, services.history);
   services.imex = assess_imex(facts.services, machine.host, services.history);
 

@@ -9,7 +9,7 @@ namespace {
 
 const std::vector<Situation>& fm_prerequisites() {
   static const std::vector<Situation> situations = {
-      {{"fm-ib-umad-missing"},
+      {{"fm-ib-umad-missing", "fm-umad-unreadable"},
        "The kernel module ib_umad is not loaded, so Fabric Manager has no path to the NVSwitches.",
        "Load the module, now and at every boot.",
        {"sudo modprobe ib_umad", "echo ib_umad | sudo tee /etc/modules-load.d/ib_umad.conf",

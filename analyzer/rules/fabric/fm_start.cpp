@@ -34,7 +34,7 @@ Finding unexplained_start(const Machine& machine) {
 
 void check_fm_start(const Machine& machine, Verdicts& out) {
   static const std::vector<Situation> situations = {
-      {{"fm-config-timeout"},
+      {{"fm-config-timeout", "fm-config-abandoned"},
        "Fabric Manager gave up waiting for the GPUs and NVSwitches to be configured.",
        "If it was started early in the boot, such as from cloud-init, start it later. Otherwise look for a "
        "GPU "

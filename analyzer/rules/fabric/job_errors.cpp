@@ -14,7 +14,7 @@ void check_stale_registration(const Machine& machine, Verdicts& out) {
        "reset. The GPUs may still say Completed.",
        {},
        reset},
-      {{"fm-gpu-handle-unknown"},
+      {{"fm-gpu-handle-unknown", "fm-multicast-refused"},
        "Fabric Manager does not know a GPU that the driver holds registered, as after a restart with no GPU "
        "reset. It refuses to set up multicast.",
        {},

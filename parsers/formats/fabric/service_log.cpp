@@ -20,7 +20,7 @@ constexpr size_t longest_service_message = 4096;
 
 // One message, which a paste may have wrapped over several lines.
 struct ServiceMessage {
-  std::string first_line;
+  std::string quote;  // as the input has it
   uint64_t first_number = 0;
   uint64_t last_number = 0;
   Moment when;
@@ -108,7 +108,7 @@ class ServiceLogParser : public TextParser {
   }
 
   ServiceMessage take_apart(const Line& line, const LogLine& log, bool follows_ours) {
-    ServiceMessage message{.first_line = std::string(TextContext::excerpt(line)),
+    ServiceMessage message{.quote = std::string(TextContext::excerpt(line)),
                            .first_number = line.number,
                            .last_number = line.number,
                            .when = log.when,
@@ -147,6 +147,7 @@ class ServiceLogParser : public TextParser {
           match && gap.empty() && std::string_view(joined).substr(match->end).starts_with(':');
       if (match && !runs_on) {
         pending_->text = std::move(joined);
+        pending_->quote.append(gap).append(rest);
         pending_->match = std::move(match);
         return true;
       }
@@ -201,7 +202,7 @@ class ServiceLogParser : public TextParser {
 
   void record(const EventKey& key, const ServiceMessage& message,
               std::map<std::string, std::string> details) {
-    LogEvent* event = reducer_.record(key, {message.first_line, message.first_number}, message.when);
+    LogEvent* event = reducer_.record(key, {message.quote, message.first_number}, message.when);
     if (event != nullptr && event->count == 1) {
       event->details = std::move(details);
     }

@@ -146,10 +146,20 @@ class GpuJoiner {
   std::map<int, size_t> by_index_;
 };
 
-void add_listed(GpuJoiner& joiner, const std::vector<const GpuListing*>& listings, bool with_address) {
+// The surest thing that a record says of its identity.
+enum class GpuKey { address, uuid, index };
+
+GpuKey best_key_of(const GpuRecord& record) {
+  if (record.address()) {
+    return GpuKey::address;
+  }
+  return record.uuid() ? GpuKey::uuid : GpuKey::index;
+}
+
+void add_listed(GpuJoiner& joiner, const std::vector<const GpuListing*>& listings, GpuKey key) {
   for (const GpuListing* listing : listings) {
     for (const GpuRecord& record : listing->gpus) {
-      if (record.address().has_value() == with_address) {
+      if (best_key_of(record) == key) {
         joiner.add(seen_in(listing->view, record));
       }
     }
@@ -213,12 +223,13 @@ void sort_joined(std::vector<JoinedGpu>& gpus) {
 JoinedGpus join_gpu_records(const std::vector<const GpuListing*>& listings, const PciTree& pci,
                             const Timeline& timeline, std::vector<InputError>& errors) {
   GpuJoiner joiner(shared_uuids(listings), errors);
-  add_listed(joiner, listings, true);
+  add_listed(joiner, listings, GpuKey::address);
   for (const PciDevice* device : pci.of_kind(DeviceKind::gpu)) {
     joiner.add({.record = record_at(device->address, device->evidence), .is_on_bus = true});
   }
   add_logged(joiner, timeline, !listings.empty() || !pci.devices.empty());
-  add_listed(joiner, listings, false);
+  add_listed(joiner, listings, GpuKey::uuid);
+  add_listed(joiner, listings, GpuKey::index);
 
   JoinedGpus gpus = separate_unplaced(joiner.take());
   sort_joined(gpus.placed);

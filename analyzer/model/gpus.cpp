@@ -120,6 +120,17 @@ bool names_every_address(const GpuListing& listing) {
   return listing.total && !addresses.empty() && static_cast<int>(addresses.size()) == listing.total->value;
 }
 
+// nvidia-smi -L states no count, and people seldom trim so short an output.
+Fact<int> length_of_plain_list(const GpuListing& listing) {
+  int length = 0;
+  for (const GpuRecord& gpu : listing.gpus) {
+    if (listing.view != GpuView::list || gpu.index() != length++ || !gpu.links.empty()) {
+      return std::nullopt;
+    }
+  }
+  return length > 0 ? Fact<int>({length, listing.gpus.back().evidence}) : std::nullopt;
+}
+
 std::optional<int> count_gpus(const std::vector<const GpuListing*>& listings, const PciTree& pci,
                               size_t gpus_shown) {
   bool is_known = pci.is_complete;
@@ -144,6 +155,16 @@ std::vector<NvmlError> standing_nvml_errors(const Facts& facts, const Gpus& gpus
   const auto repeats = std::ranges::unique(errors, {}, &NvmlError::failure);
   errors.erase(repeats.begin(), repeats.end());
   return errors;
+}
+
+template <typename Key>
+const Gpu* find_gpu(const Gpus& gpus, std::optional<Key> Gpu::* member, Key key) {
+  for (const std::vector<Gpu>* group : {&gpus.all, &gpus.unplaced}) {
+    if (const auto found = std::ranges::find(*group, std::optional(key), member); found != group->end()) {
+      return &*found;
+    }
+  }
+  return nullptr;
 }
 
 std::optional<bool> is_passed_to_guest(const Gpus& gpus) {
@@ -176,15 +197,11 @@ std::optional<int> Gpu::active_nvlinks() const {
 }
 
 const Gpu* Gpus::at_address(Address address) const {
-  const std::vector<const Gpu*> gpus = records();
-  const auto found = std::ranges::find(gpus, std::optional(address), &Gpu::address);
-  return found == gpus.end() ? nullptr : *found;
+  return find_gpu(*this, &Gpu::address, address);
 }
 
 const Gpu* Gpus::at_index(int index) const {
-  const std::vector<const Gpu*> gpus = records();
-  const auto found = std::ranges::find(gpus, std::optional(index), &Gpu::index);
-  return found == gpus.end() ? nullptr : *found;
+  return find_gpu(*this, &Gpu::index, index);
 }
 
 std::vector<const Gpu*> Gpus::records() const {
@@ -210,8 +227,10 @@ Gpus merge_gpus(const Facts& facts, const PciTree& pci, const Timeline& timeline
     if (!gpus.driver_version) {
       gpus.driver_version = listing->driver_version;
     }
-    if (!gpus.complete_driver_list && listing->total && names_every_address(*listing)) {
-      gpus.complete_driver_list = listing->total->evidence;
+    gpus.has_complete_driver_list = gpus.has_complete_driver_list || names_every_address(*listing);
+    const Fact<int> count = listing->total ? listing->total : length_of_plain_list(*listing);
+    if (count && (!gpus.driver_count || count->value > gpus.driver_count->value)) {
+      gpus.driver_count = count;
     }
   }
   gpus.nvml_errors = standing_nvml_errors(facts, gpus);

@@ -53,8 +53,8 @@ struct Gpus {
   // Records that show one of `all` without saying which, such as a grep fragment beside a PCI listing.
   std::vector<Gpu> unplaced;
 
-  // Set when one output names every GPU that the driver sees by its address. It points at the count.
-  std::optional<Evidence> complete_driver_list;
+  Fact<int> driver_count;                 // how many GPUs nvidia-smi sees
+  bool has_complete_driver_list = false;  // one output gives the address of each of them
 
   // `all`, then `unplaced`: what a rule about a GPU's state has to look at.
   std::vector<const Gpu*> records() const;

@@ -89,7 +89,7 @@ Machine build_machine(const Facts& facts, std::optional<bool> virtualization_giv
   machine.topology =
       classify_topology(machine.pci, machine.nic_boards, machine.host.is_guest.value_or(false));
   machine.matrix = choose_matrix(facts, machine.errors);
-  if (machine.matrix) {
+  if (machine.matrix && !machine.matrix->hides_nvlink) {
     fill_cross_numa_peers(*machine.matrix, machine.gpus);
   }
   machine.rdma_ports = merge_rdma_ports(facts, machine.pci);

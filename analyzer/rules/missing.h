@@ -28,7 +28,7 @@ inline constexpr Missing nvlink_status{"NVLink status", "nvidia-smi nvlink -s"};
 inline constexpr Missing kernel_log{"the kernel log", "sudo journalctl -k -b -o short-iso"};
 inline constexpr Missing rdma_ports{"InfiniBand ports", "ibstat"};
 inline constexpr Missing port_counters{"InfiniBand error counters", collector};
-inline constexpr Missing port_cabling{"how the spare ports are meant to be cabled", ""};
+inline constexpr Missing port_cabling{"RDMA ports that may be unused", ""};
 
 inline constexpr Missing fm_status{"Fabric Manager's state", "systemctl status -l nvidia-fabricmanager"};
 inline constexpr Missing fm_log{"Fabric Manager's log", "sudo journalctl -b -u nvidia-fabricmanager"};

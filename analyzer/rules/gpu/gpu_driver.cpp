@@ -1,5 +1,6 @@
 // Whether the driver is loaded, matches its libraries and drives every GPU on the bus.
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/rules/catalogue.h"
 #include "analyzer/rules/gpu/gpu_findings.h"
@@ -124,16 +125,20 @@ bool should_be_listed(const Machine& machine, const PciDevice& device) {
 }
 
 // A container or a Slurm job sees all of the host's PCI devices, and only its own GPUs in nvidia-smi.
-Finding unlisted_gpus_finding(const Machine& machine, const std::vector<const PciDevice*>& unlisted,
-                              size_t listed, const Evidence& driver_list) {
-  const size_t on_bus = listed + unlisted.size();
+Finding unlisted_gpus_finding(const Machine& machine, size_t on_bus, size_t listed,
+                              const std::vector<const PciDevice*>& unlisted) {
   Finding finding{
       .message = fmt::format("The bus has {}, and the driver lists {}.", count_of(on_bus, "GPU"), listed),
-      .brief = "missing from nvidia-smi",
-      .evidence = {driver_list}};
-  for (const PciDevice* device : unlisted) {
-    finding.devices.push_back(device->address);
-    finding.evidence.push_back(device->evidence);
+      .brief = "missing from nvidia-smi"};
+  if (machine.gpus.driver_count) {
+    finding.evidence.push_back(machine.gpus.driver_count->evidence);
+  }
+  // Without addresses in the driver's list, any of them may be the missing one.
+  if (unlisted.size() == on_bus - listed) {
+    for (const PciDevice* device : unlisted) {
+      finding.devices.push_back(device->address);
+      finding.evidence.push_back(device->evidence);
+    }
   }
   // The collector can tell whether the service runs only when it sees the host's processes.
   const bool is_host_view = machine.host.manifest_says("fm_process").has_value();
@@ -172,10 +177,14 @@ void check_driver_lists_every_gpu(const Machine& machine, Verdicts& out) {
   if (unlisted.empty()) {
     return;
   }
-  // With no GPU in common, the two listings are a host's and its guest's.
-  if (machine.gpus.complete_driver_list && listed > 0) {
-    out.fail(unlisted_gpus_finding(machine, unlisted, listed, *machine.gpus.complete_driver_list),
-             unlisted.size());
+  const size_t on_bus = listed + unlisted.size();
+  const Fact<int>& count = machine.gpus.driver_count;
+  if (machine.gpus.has_complete_driver_list && listed > 0) {
+    out.fail(unlisted_gpus_finding(machine, on_bus, listed, unlisted), unlisted.size());
+  } else if (count && count->value > 0 && std::cmp_less(count->value, on_bus) &&
+             std::cmp_greater_equal(count->value, listed)) {
+    const auto driven = static_cast<size_t>(count->value);
+    out.fail(unlisted_gpus_finding(machine, on_bus, driven, unlisted), on_bus - driven);
   } else {
     out.skip(missing::gpu_query, unlisted.size());
   }

@@ -1,6 +1,7 @@
 #include "analyzer/rules/gpu/gpu_findings.h"
 
 #include <algorithm>
+#include <map>
 
 #include "parsers/facts/text.h"
 
@@ -18,17 +19,61 @@ std::string gpu_reset_command(const std::vector<const Gpu*>& gpus) {
   return fmt::format("sudo nvidia-smi --gpu-reset -i {}", fmt::join(ids, ","));
 }
 
+// An old driver's -q lacks some fields. Only -q has the first of these, and the second is near its end.
+bool has_whole_query(const Gpu& gpu) {
+  const auto& values = gpu.readings.values;
+  return values.contains(GpuField::virtualization_mode) &&
+         values.contains(GpuField::pages_retired_double_bit);
+}
+
 // The line that would have failed may be in the part of a file that was lost.
 void judge_silent_gpu(const Machine& machine, const Gpu& gpu, const std::vector<GpuField>& needs,
                       Verdicts& out) {
-  const auto has_value = [&](GpuField field) { return gpu.readings.get(field).has_value(); };
-  const auto is_shown = [&](GpuField field) { return gpu.readings.values.contains(field); };
-  if (std::ranges::any_of(needs, has_value) && !machine.is_damaged(gpu.evidence.source)) {
-    out.pass();
-  } else if (std::ranges::any_of(needs, has_value) || std::ranges::none_of(needs, is_shown)) {
+  bool is_absent = has_whole_query(gpu);
+  for (const GpuField field : needs) {
+    const auto reading = gpu.readings.get(field);
+    if (reading && !machine.is_damaged(reading->evidence.source)) {
+      out.pass();
+      return;
+    }
+    is_absent = is_absent || (!reading && gpu.readings.values.contains(field));
+  }
+  if (!is_absent) {
     out.skip(missing::gpu_query);
   }
 }
+
+// Gives GPUs that fail in the same words one finding.
+class GpuFaults {
+ public:
+  void add(const Gpu& gpu, const Finding& finding) {
+    Fault& fault = by_message_[finding.message];
+    if (fault.gpus.empty()) {
+      fault.finding = finding;
+    } else {
+      std::ranges::copy(finding.evidence, std::back_inserter(fault.finding.evidence));
+    }
+    fault.gpus.push_back(&gpu);
+  }
+
+  void report(Verdicts& out, bool suggest_reset) {
+    for (auto& [message, fault] : by_message_) {
+      blame_gpus(fault.finding, fault.gpus);
+      if (suggest_reset && fault.finding.fix.empty()) {
+        fault.finding.commands.push_back(gpu_reset_command(fault.gpus));
+      }
+      out.fail(std::move(fault.finding), fault.gpus.size());
+    }
+  }
+
+ private:
+  struct Fault {
+    Finding finding;
+    std::vector<const Gpu*> gpus;
+  };
+
+  std::map<std::string, Fault> by_message_;
+};
 
 }  // namespace
 
@@ -64,7 +109,8 @@ void blame_gpus(Finding& finding, const std::vector<const Gpu*>& gpus) {
 
 uint64_t gpu_count(const Gpu& gpu, GpuField field) {
   const auto reading = gpu.readings.get(field);
-  return reading ? parse_integer<uint32_t>(reading->value).value_or(0) : 0;
+  constexpr uint64_t largest = uint64_t{1} << 60;  // so that sums cannot wrap
+  return reading ? std::min(parse_integer<uint64_t>(reading->value).value_or(0), largest) : 0;
 }
 
 std::optional<Evidence> raised_flag(const Gpu& gpu, GpuField field) {
@@ -73,26 +119,6 @@ std::optional<Evidence> raised_flag(const Gpu& gpu, GpuField field) {
     return reading->evidence;
   }
   return std::nullopt;
-}
-
-void GpuFaults::add(const Gpu& gpu, const Finding& finding) {
-  Fault& fault = by_message_[finding.message];
-  if (fault.gpus.empty()) {
-    fault.finding = finding;
-  } else {
-    std::ranges::copy(finding.evidence, std::back_inserter(fault.finding.evidence));
-  }
-  fault.gpus.push_back(&gpu);
-}
-
-void GpuFaults::report(Verdicts& out, bool suggest_reset) {
-  for (auto& [message, fault] : by_message_) {
-    blame_gpus(fault.finding, fault.gpus);
-    if (suggest_reset && fault.finding.fix.empty()) {
-      fault.finding.commands.push_back(gpu_reset_command(fault.gpus));
-    }
-    out.fail(std::move(fault.finding), fault.gpus.size());
-  }
 }
 
 void judge_gpus(const Machine& machine, const GpuCheck& check, Verdicts& out) {

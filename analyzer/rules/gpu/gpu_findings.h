@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,30 +26,13 @@ uint64_t gpu_count(const Gpu& gpu, GpuField field);
 // The line of a reading that is "Yes", "Active" or above zero.
 std::optional<Evidence> raised_flag(const Gpu& gpu, GpuField field);
 
-// Gives GPUs that fail in the same words one finding.
-class GpuFaults {
- public:
-  void add(const Gpu& gpu, const Finding& finding);
-
-  // With `suggest_reset`, a finding that has no fix of its own gets the command that resets its GPUs.
-  void report(Verdicts& out, bool suggest_reset = false);
-
- private:
-  struct Fault {
-    Finding finding;
-    std::vector<const Gpu*> gpus;
-  };
-
-  std::map<std::string, Fault> by_message_;
-};
-
 struct GpuCheck {
   std::vector<GpuField> needs;  // one of them is enough; a GPU with "N/A" in all does not have the feature
   std::function<std::optional<Finding>(const Gpu&)> find_fault;
   bool is_cured_by_reset = false;
 };
 
-// Passes, fails or skips each GPU.
+// Passes, fails or skips each GPU. GPUs that fail in the same words share one finding.
 void judge_gpus(const Machine& machine, const GpuCheck& check, Verdicts& out);
 
 }  // namespace topotriage

@@ -67,14 +67,16 @@ std::optional<Finding> find_uncorrectable_errors(const Gpu& gpu) {
   return Finding{.message = fmt::format("{} since the driver was loaded{}.",
                                         count_of(recent, "uncorrectable ECC error"), history),
                  .brief = "uncorrectable ECC errors",
+                 .fix = std::string(raised_flag(gpu, GpuField::remap_failed) ? replacement_fix : ""),
                  .evidence = raised_flags(gpu, since_driver_load.all())};
 }
 
 void check_uncorrectable_errors(const Machine& machine, Verdicts& out) {
-  judge_gpus(
-      machine,
-      {.needs = since_driver_load.all(), .find_fault = find_uncorrectable_errors, .is_cured_by_reset = true},
-      out);
+  judge_gpus(machine,
+             {.needs = {GpuField::volatile_dram_errors, GpuField::volatile_errors},
+              .find_fault = find_uncorrectable_errors,
+              .is_cured_by_reset = true},
+             out);
 
   std::vector<const Gpu*> recovered = machine.gpus.records();
   std::erase_if(recovered, [](const Gpu* gpu) {

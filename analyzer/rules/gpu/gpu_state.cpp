@@ -86,7 +86,7 @@ std::optional<Finding> find_reset_request(const Gpu& gpu) {
   const auto action = gpu.readings.get(GpuField::recovery_action);
   if (const auto refusal = gpu.readings.get(GpuField::refuses_until_reset);
       refusal && (!action || action->value == "None")) {
-    return Finding{.message = "The GPU refuses queries until it is reset.", .evidence = {refusal->evidence}};
+    return Finding{.message = "Queries are refused until the GPU is reset.", .evidence = {refusal->evidence}};
   }
   if (action && action->value != "None") {
     return recovery_finding(*action);
@@ -103,9 +103,8 @@ std::optional<Finding> find_reset_request(const Gpu& gpu) {
 }
 
 void check_gpu_needs_no_reset(const Machine& machine, Verdicts& out) {
-  // Drivers before 450 have neither field, and ask for a reset only by refusing queries.
   judge_gpus(machine,
-             {.needs = {GpuField::recovery_action, GpuField::reset_required, GpuField::virtualization_mode},
+             {.needs = {GpuField::recovery_action, GpuField::reset_required},
               .find_fault = find_reset_request,
               .is_cured_by_reset = true},
              out);

@@ -167,7 +167,7 @@ std::string describe_far_peers(const Matrix& matrix) {
   for (const auto& [peers, gpus] : groups) {
     parts.insert(fmt::format("GPU {} to {}", fmt::join(gpus, ","), fmt::join(peers, ",")));
   }
-  return list_in_words({parts.begin(), parts.end()}, 4);
+  return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 void check_peers_share_a_socket(const Machine& machine, Verdicts& out) {

@@ -1,6 +1,8 @@
 // Each GPU's own view of its NVLinks, from nvidia-smi nvlink -s and -e.
 #include <algorithm>
+#include <limits>
 #include <map>
+#include <set>
 
 #include "analyzer/model/nvlink_models.h"
 #include "analyzer/rules/catalogue.h"
@@ -30,24 +32,26 @@ LinkCensus count_links(const Gpu& gpu) {
   return census;
 }
 
-// The active links of each GPU of one model.
-using SiblingLinks = std::vector<int>;
+// The active links of the GPUs of one model.
+struct SiblingLinks {
+  int gpus = 0;
+  int fewest = std::numeric_limits<int>::max();
+  int most = 0;
+};
 
 // A guest with part of an older board keeps only the links between its own GPUs, equally many on each.
 bool looks_like_part_of_board(const Machine& machine, const NvlinkModel& model,
                               const SiblingLinks& siblings) {
-  const bool are_alike = std::ranges::min(siblings) == std::ranges::max(siblings);
-  const bool is_few =
-      siblings.size() >= 2 && machine.gpus.total.value_or(static_cast<int>(siblings.size())) <= 4;
-  return model.is_before_hopper && model.wiring == NvlinkWiring::board && are_alike && is_few &&
-         machine.host.is_guest != false;
+  const bool is_few = siblings.gpus >= 2 && machine.gpus.total.value_or(siblings.gpus) <= 4;
+  return model.is_before_hopper && model.wiring == NvlinkWiring::board && siblings.fewest == siblings.most &&
+         is_few && machine.host.is_guest != false;
 }
 
 // How many links should be up; nothing when any number, or none, is in order.
 std::optional<int> expected_links(const Machine& machine, const Gpu& gpu, const LinkCensus& census,
                                   const SiblingLinks& siblings) {
   const std::optional<NvlinkModel> model = nvlink_model_of(gpu);
-  const int best = std::ranges::max(siblings);
+  const int best = siblings.most;
   const int listed = census.active + static_cast<int>(census.inactive.size());
   if (gpu.is_mig_enabled == true && (!model || model->is_before_hopper)) {
     return std::nullopt;
@@ -68,22 +72,47 @@ std::optional<int> expected_links(const Machine& machine, const Gpu& gpu, const 
   return census.active == 0 && may_have_none ? std::nullopt : std::optional(model->links);
 }
 
-Finding inactive_links_finding(const Machine& machine, const Gpu& gpu, const LinkCensus& census,
-                               int expected) {
-  Finding finding{.brief = "inactive NVLinks", .evidence = census.evidence};
-  const std::optional<NvlinkModel> model = nvlink_model_of(gpu);
-  if (census.active == 0) {
-    finding.message = "No NVLink is up.";
-    if (model && model->is_before_hopper && !gpu.is_mig_enabled) {
-      finding.message += " On this model that is normal only in MIG mode.";
-    }
-  } else {
-    finding.message = fmt::format("Only {} of {} NVLinks are up. Inactive: {}.", census.active, expected,
-                                  list_in_words(census.inactive));
+struct LinkShortfall {
+  const Gpu* gpu = nullptr;
+  LinkCensus census;
+  int expected = 0;
+};
+
+std::string describe_shortfalls(const std::vector<LinkShortfall>& shortfalls) {
+  std::map<std::string, std::vector<const Gpu*>> gpus_by_state;
+  for (const auto& [gpu, census, expected] : shortfalls) {
+    const std::string state = census.active == 0
+                                  ? "no NVLink is up"
+                                  : fmt::format("only {} of {} NVLinks are up (inactive: {})", census.active,
+                                                expected, fmt::join(census.inactive, ", "));
+    gpus_by_state[state].push_back(gpu);
   }
-  if (machine.platform.is_switched) {
+  std::set<std::string> sentences;
+  for (const auto& [state, gpus] : gpus_by_state) {
+    sentences.insert(fmt::format("On {}, {}.", name_gpus(gpus), state));
+  }
+  return fmt::format("{}", fmt::join(sentences, " "));
+}
+
+// A link has two ends and a board is serviced whole, so all GPUs share one finding.
+Finding inactive_links_finding(const Machine& machine, const std::vector<LinkShortfall>& shortfalls) {
+  Finding finding{.message = describe_shortfalls(shortfalls), .brief = "inactive NVLinks"};
+  for (const LinkShortfall& shortfall : shortfalls) {
+    if (shortfall.gpu->address) {
+      finding.devices.push_back(*shortfall.gpu->address);
+    }
+    finding.evidence.push_back(shortfall.census.evidence.front());
+  }
+  const LinkShortfall& worst = shortfalls.front();
+  const std::optional<NvlinkModel> model = nvlink_model_of(*worst.gpu);
+  const bool may_be_in_mig_mode =
+      worst.census.active == 0 && model && model->is_before_hopper && !worst.gpu->is_mig_enabled.has_value();
+  if (may_be_in_mig_mode) {
+    finding.message += " On this model, having none up is normal only in MIG mode.";
+  } else if (machine.platform.is_switched) {
     finding.severity = Severity::error;
-  } else if (model && model->wiring == NvlinkWiring::bridge) {
+  }
+  if (model && model->wiring == NvlinkWiring::bridge) {
     finding.fix =
         "Power the machine off, and check that all NVLink bridges of the pair are fitted and seated.";
   }
@@ -91,32 +120,42 @@ Finding inactive_links_finding(const Machine& machine, const Gpu& gpu, const Lin
 }
 
 bool may_have_nvlink(const Machine& machine, const Gpu& gpu) {
+  if (gpu.readings.get(GpuField::no_link_status)) {
+    return false;
+  }
   if (machine.platform.is_switched || (machine.matrix && machine.matrix->max_nvlinks > 0)) {
     return true;
   }
   return !machine.matrix && (!gpu.name || nvlink_model_of(gpu));
 }
 
-void check_links_are_up(const Machine& machine, Verdicts& out) {
+std::map<std::optional<std::string>, SiblingLinks> links_by_model(const Machine& machine) {
   std::map<std::optional<std::string>, SiblingLinks> models;
   for (const Gpu* gpu : machine.gpus.records()) {
     if (const auto active = gpu->active_nvlinks()) {
-      models[gpu->name].push_back(*active);
-    } else if (!gpu->readings.get(GpuField::no_link_status) && may_have_nvlink(machine, *gpu)) {
-      out.skip(missing::nvlink_status);
+      SiblingLinks& links = models[gpu->name];
+      links = {links.gpus + 1, std::min(links.fewest, *active), std::max(links.most, *active)};
     }
   }
-  GpuFaults faults;
+  return models;
+}
+
+void check_links_are_up(const Machine& machine, Verdicts& out) {
+  const auto models = links_by_model(machine);
+  std::vector<LinkShortfall> shortfalls;
   std::vector<const Gpu*> down_by_design;
   for (const Gpu* gpu : machine.gpus.records()) {
     if (!gpu->active_nvlinks()) {
+      if (may_have_nvlink(machine, *gpu)) {
+        out.skip(missing::nvlink_status);
+      }
       continue;
     }
     const LinkCensus census = count_links(*gpu);
-    const std::optional<int> expected = expected_links(machine, *gpu, census, models[gpu->name]);
+    const std::optional<int> expected = expected_links(machine, *gpu, census, models.at(gpu->name));
     const bool is_short = expected && census.active < *expected;
     if (is_short && !census.evidence.empty()) {
-      faults.add(*gpu, inactive_links_finding(machine, *gpu, census, *expected));
+      shortfalls.push_back({gpu, census, *expected});
     } else if (is_short) {
       out.skip(missing::nvlink_status);  // the paste lacks some of its lines
     } else if (expected) {
@@ -126,7 +165,12 @@ void check_links_are_up(const Machine& machine, Verdicts& out) {
       down_by_design.push_back(gpu);
     }
   }
-  faults.report(out);
+  if (!shortfalls.empty()) {
+    std::ranges::sort(shortfalls, {}, [](const LinkShortfall& one) {
+      return std::pair(one.census.active, one.gpu->label());
+    });
+    out.fail(inactive_links_finding(machine, shortfalls), shortfalls.size());
+  }
   if (!down_by_design.empty()) {
     out.harmless(fmt::format("the inactive NVLinks of {} have no bridge or peer to connect to",
                              name_gpus(down_by_design)));

@@ -88,13 +88,16 @@ void check_ports_are_up(const Machine& machine, Verdicts& out) {
   const auto has_state = [](const RdmaPort& port) { return port.is_active.has_value(); };
   for (const PortGroup& group : readable_groups(machine, has_state, missing::rdma_ports, out)) {
     const OddPorts odd = find_odd_ports(machine, group, is_port_active);
+    const bool is_any_up =
+        std::ranges::any_of(group, [](const RdmaPort* port) { return is_port_active(*port); });
     for (const RdmaPort* port : group) {
       if (is_port_active(*port)) {
         out.pass();
       } else if (waits_for_subnet_manager(*port) || std::ranges::count(odd.ports, port) > 0) {
         out.fail(down_port_finding(*port, odd.are_rails));
-      } else {
+      } else if (is_any_up) {
         spare.push_back(port->adapter);
+      } else {
         out.skip(missing::port_cabling);
       }
     }

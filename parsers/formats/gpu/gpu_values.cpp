@@ -30,6 +30,9 @@ bool fits_field(GpuField field, std::string_view text) {
     case GpuField::hardware_thermal_slowdown:
     case GpuField::software_thermal_slowdown:
       return text.ends_with("Active");  // the same keys also name counters of microseconds
+    case GpuField::recovery_action:
+      return text == "None" || text == "N/A" || contains(text, "Reset") || contains(text, "Reboot") ||
+             text.starts_with("Drain") || text.starts_with("Recover");
     case GpuField::remap_pending:
       return text != "Enabled" && text != "Disabled";  // a grep for "Pending" catches ECC and MIG modes too
     default:
@@ -85,7 +88,7 @@ bool is_gpu_name(std::string_view text) {
     return false;
   }
   static const Pattern name(
-      R"(^(?:(?:NVIDIA|Tesla|Quadro|GeForce|TITAN|GRID) [A-Z0-9]|[AHV][18]00[- ]|A[1-4]0$)[\w .()-]{0,45}$)");
+      R"(^(?:(?:NVIDIA|Tesla|Quadro|GeForce|TITAN|GRID) [A-Z0-9]|[AHV][18]00[- ]|A[1-4]0$)[\w .()/+-]{0,60}$)");
   return name.matches(text) && !contains(text, "GX ") && !contains(text, "Corporation");
 }
 

@@ -124,6 +124,9 @@ bool fits_column(std::string_view column, std::string_view cell) {
   if (field == GpuField::index) {
     return parse_integer<uint8_t>(cell).has_value();
   }
+  if (field == GpuField::name) {
+    return is_gpu_name(cell) || cell == "Graphics Device";
+  }
   if (field == GpuField::address) {
     return parse_address(cell).has_value();
   }

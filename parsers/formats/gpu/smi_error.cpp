@@ -48,8 +48,8 @@ class SmiErrorParser : public TextParser {
   bool read(const Line& line) override {
     const LogLine logged = split_log_prefix(line.text);
     // "nvmlInit: ..." looks like a log's tag.
-    const std::string_view message =
-        logged.tag.empty() || logged.when.wall ? logged.message : trim(line.text);
+    std::string_view message = logged.tag.empty() || logged.when.wall ? logged.message : trim(line.text);
+    consume_while(message, [](char c) { return c == '`'; });
     const bool is_logged = logged.when.wall || logged.when.uptime;
 
     if (const auto failure = failure_of_message(message)) {

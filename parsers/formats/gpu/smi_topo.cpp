@@ -21,7 +21,7 @@ namespace {
 using MatrixWords = std::vector<std::string_view>;
 
 bool may_start_matrix(std::string_view text) {
-  constexpr size_t longest_lead = 24;  // "NVIDIA Topology:", table marks and what is left of an escape code
+  constexpr size_t longest_lead = 32;  // "NVIDIA Topology:", table marks and what is left of an escape code
   return contains(trim_left(text).substr(0, longest_lead), "GPU0");
 }
 
@@ -87,17 +87,28 @@ class SmiTopoParser : public TextParser {
     return true;
   }
 
-  bool read_row(const MatrixWords& words, const Line& line) {
-    const std::string label(words[0]);
-    if (std::ranges::find(matrix_->columns, label) == matrix_->columns.end() ||
-        matrix_->rows.contains(label)) {
+  // The longest column name that the word starts with, since a cell may be glued to it.
+  std::string row_label(std::string_view word) const {
+    std::string label;
+    for (const std::string& column : matrix_->columns) {
+      if (word.starts_with(column) && column.size() > label.size()) {
+        label = column;
+      }
+    }
+    return label;
+  }
+
+  bool read_row(MatrixWords words, const Line& line) {
+    const std::string label = row_label(words[0]);
+    if (label.empty() || matrix_->rows.contains(label)) {
       return false;
     }
     if (std::ranges::any_of(words, is_p2p_cell)) {
       matrix_.reset();
       return true;
     }
-    std::vector<std::string> cells = matrix_cells({words.begin() + 1, words.end()});
+    words[0].remove_prefix(label.size());
+    std::vector<std::string> cells = matrix_cells(words);
     if (cells.empty()) {
       return false;
     }

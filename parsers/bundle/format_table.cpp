@@ -7,6 +7,7 @@
 #include "parsers/formats/nic/port_formats.h"
 #include "parsers/formats/host/host_files.h"
 #include "parsers/formats/host/manifest.h"
+#include "parsers/formats/pci/pci_formats.h"
 
 namespace topotriage {
 
@@ -24,6 +25,8 @@ const std::vector<PathFormat>& path_formats() {
       socket_table_format(),
 
       // PCI devices
+      pci_sysfs_format(),
+      proc_bus_pci_format(),
   };
   return formats;
 }
@@ -39,6 +42,10 @@ const std::vector<TextFormat>& text_formats() {
       kernel_log_format(),
 
       // PCI devices
+      hwloc_format(),
+      topo_dump_format(),
+      lspci_format(),
+      lspci_tree_format(),
 
       // GPUs
       smi_xml_format(),

@@ -1,0 +1,246 @@
+// lspci's list of functions, from plain to -nnDvvvxxxx, and nvidia-bug-report's stand-in for it:
+//
+//   19:00.0 3D controller: NVIDIA Corporation Device 2330 (rev a1)
+//   0000:19:00.0 3D controller [0302]: NVIDIA Corporation GH100 [H100 SXM5 80GB] [10de:2330] (rev a1)
+//   19:00.0 0302: 10de:2330 (rev a1)
+//   0000:19:00.0 0302: Vendor 10de Device 2330 (rev a1)
+#include <algorithm>
+#include <set>
+
+#include "parsers/facts/text.h"
+#include "parsers/formats/log_prefix.h"
+#include "parsers/formats/pci/lspci_block.h"
+#include "parsers/formats/pci/lspci_names.h"
+#include "parsers/formats/pci/pci_formats.h"
+
+namespace topotriage {
+namespace {
+
+// Prose can start with an address too, so a class that we cannot name is taken only in a running listing.
+std::optional<PciFunction> parse_lspci_heading(std::string_view text, bool is_in_listing) {
+  const std::string_view word = before(text, " ");
+  // With -PP the bridges above come first: "00:01.0/01:00.0".
+  const std::optional<Address> address = contains(word, ".") ? parse_address(base_name(word)) : std::nullopt;
+  const std::string_view rest = trim_left(after(text, " "));
+  if (!address || !contains(rest, ": ")) {
+    return std::nullopt;
+  }
+  const std::string_view class_name = before(rest, ": ");
+  const std::optional<uint16_t> class_id = parse_class_name(class_name);
+  constexpr size_t longest_class_name = 48;
+  const bool could_be_class =
+      !class_name.empty() && is_upper(class_name.front()) && class_name.size() < longest_class_name;
+  if (!class_id && !(could_be_class && (is_in_listing || class_name.ends_with(" controller")))) {
+    return std::nullopt;
+  }
+  PciFunction function;
+  function.address = *address;
+  constexpr uint16_t class_of_all_ones = 0xffff;
+  if (class_id && class_id != class_of_all_ones) {
+    function.class_code = uint32_t{*class_id} << 8U;
+  }
+  read_device_description(trim_left(after(rest, ": ")), function);
+  return function;
+}
+
+bool is_filtered_command(std::string_view command) {
+  if (!contains(command, "lspci ")) {
+    return false;
+  }
+  const std::vector<std::string_view> words = split_words(after(command, "lspci "));
+  return std::ranges::any_of(words, [](std::string_view word) {
+    const bool selects = word.starts_with('-') && (contains(word, "s") || contains(word, "d"));
+    return selects || word.ends_with("grep") || word.ends_with("head") || word.ends_with("tail");
+  });
+}
+
+// What grep leaves is of one kind or one vendor. A whole machine starts at bus 0 and has disks or bridges
+// beside its other devices.
+bool has_variety_of_machine(const std::vector<PciFunction>& functions) {
+  std::set<std::optional<uint16_t>> vendors;
+  std::set<uint32_t> base_classes;
+  bool has_bus_zero = false;
+  bool has_infrastructure = false;
+  for (const PciFunction& function : functions) {
+    vendors.insert(function.vendor_id);
+    base_classes.insert(function.class_code.value_or(0) >> 16U);
+    has_bus_zero = has_bus_zero || function.address.bus == 0;
+    has_infrastructure = has_infrastructure || function.has_base_class(pci_base_class::storage) ||
+                         function.has_class(pci_class::host_bridge) ||
+                         function.has_class(pci_class::isa_bridge) ||
+                         function.has_class(pci_class::pci_bridge);
+  }
+  return vendors.size() > 1 && base_classes.size() > 1 && has_bus_zero && has_infrastructure;
+}
+
+// Functions are listed in order, so a live link to a bus past the last of them shows that the rest is gone.
+bool has_link_past_end(const std::vector<PciFunction>& functions) {
+  const Address last = functions.back().address;
+  return std::ranges::any_of(functions, [&](const PciFunction& port) {
+    return port.buses && port.address.domain == last.domain && port.buses->secondary > last.bus &&
+           port.link && port.link->value.width > 0 && port.is_slot_occupied.value_or(true);
+  });
+}
+
+size_t indentation_of(std::string_view text) {
+  return text.size() - trim_left(text).size();
+}
+
+class LspciParser : public TextParser {
+ public:
+  explicit LspciParser(TextContext& context) : context_(context) {}
+
+  bool read(const Line& line) override {
+    if (section_number_ != context_.section_number) {
+      finish();
+      section_number_ = context_.section_number;
+    }
+    const std::string_view text = trim_left(line.text);
+    if (text.empty()) {
+      if (block_) {
+        block_->mark_end();
+      }
+      return false;
+    }
+    if (is_hex_digit(text.front()) && read_heading(text, line)) {
+      return true;
+    }
+    if (block_ && read_detail(line)) {
+      return true;
+    }
+    // What `lspci -vvv | grep ACSCtl` leaves is lspci's, though nothing can be judged without addresses.
+    return text.starts_with("ACSCtl:") || text.starts_with("LnkSta:") || text.starts_with("LnkCap:");
+  }
+
+  void finish() override {
+    const bool ends_inside_block =
+        block_ && block_->is_verbose() && !block_->has_end() && !block_->is_past_capabilities();
+    close_block();
+    if (!listing_.functions.empty()) {
+      close_listing(ends_inside_block);
+    }
+    listing_ = {};
+  }
+
+ private:
+  // What is known of the listing so far.
+  struct OpenListing {
+    std::vector<PciFunction> functions;
+    bool is_filtered = false;
+    bool is_verbose = false;
+    bool shows_drivers = false;  // `lspci -F` and old versions print none
+  };
+
+  bool read_heading(std::string_view text, const Line& line) {
+    std::optional<PciFunction> function = parse_lspci_heading(text, block_ && line.number <= last_line_ + 2);
+    if (!function) {
+      return false;
+    }
+    if (block_) {
+      block_->mark_end();
+    }
+    close_block();
+    // Addresses only rise, so a fall starts the output of another command.
+    if (!listing_.functions.empty() && function->address <= listing_.functions.back().address) {
+      finish();
+    }
+    last_line_ = line.number;
+    if (!context_.facts.has_room_for_record(context_.facts.pci.function_count, context_.source)) {
+      return true;
+    }
+    ++context_.facts.pci.function_count;
+    if (listing_.functions.empty()) {
+      listing_.is_filtered = is_filtered_command(context_.section);
+    }
+    function->evidence = context_.evidence(line);
+    if (function->revision == 0xff) {
+      function->reads_all_ones = Seen<bool>{true, function->evidence};
+    }
+    block_.emplace(context_, std::move(*function));
+    heading_indentation_ = indentation_of(line.text);
+    return true;
+  }
+
+  bool read_detail(const Line& line) {
+    // Without their tabs the lines that we have no use for cannot be told from prose, so they are let pass.
+    constexpr uint64_t longest_gap = 60;
+    const bool is_far = line.number > last_line_ + (block_->is_verbose() ? longest_gap : 2);
+    if (is_far) {
+      return false;
+    }
+    const bool is_inside = block_->is_verbose() && !block_->has_end() && !block_->is_past_capabilities() &&
+                           line.number == last_line_ + 1 && indentation_of(line.text) > heading_indentation_;
+    if (!block_->read(line) && !(is_inside && !starts_with_time_stamp(trim_left(line.text)))) {
+      return false;
+    }
+    last_line_ = line.number;
+    return true;
+  }
+
+  void close_block() {
+    if (!block_) {
+      return;
+    }
+    if (block_->was_access_denied()) {
+      context_.report(
+          ErrorType::privilege_missing,
+          "lspci ran without root and says <access denied>, so links, ACS, ATS and VPD are unknown. "
+          "Run it again with sudo");
+    }
+    listing_.is_verbose = listing_.is_verbose || block_->is_verbose();
+    listing_.shows_drivers = listing_.shows_drivers || block_->has_kernel_lines();
+    listing_.functions.push_back(std::move(*block_).finish());
+    block_.reset();
+  }
+
+  void close_listing(bool ends_inside_block) {
+    std::vector<PciFunction>& functions = listing_.functions;
+    const bool is_machine = !listing_.is_filtered && has_variety_of_machine(functions);
+    const bool lacks_end = is_machine && has_link_past_end(functions);
+    const PciFunction& last = functions.back();
+    // A paste often loses its last blank line, but these devices end with a line about their driver.
+    const bool is_cut = ends_inside_block && (lacks_end || last.vendor_id == pci_vendor::nvidia ||
+                                              last.vendor_id == pci_vendor::mellanox);
+    if (is_cut) {
+      context_.report(ErrorType::input_truncated,
+                      fmt::format("lspci's output ends in the middle of {}", last.address));
+      forget_last_line(functions.back());
+    }
+    if (!listing_.shows_drivers) {
+      for (PciFunction& function : functions) {
+        function.driver.reset();
+      }
+    }
+    const bool places_bridges = std::ranges::all_of(functions, [](const PciFunction& function) {
+      return !function.has_class(pci_class::pci_bridge) || function.buses || function.reads_all_ones;
+    });
+    const bool has_details = listing_.is_verbose || last.config_bytes;
+    context_.facts.pci.listings.push_back(
+        {PciFormat::lspci, context_.source, is_machine && !lacks_end && !is_cut,
+         is_machine && has_details && places_bridges, false, std::move(functions)});
+  }
+
+  // "Width x1" may be the start of "Width x16".
+  void forget_last_line(PciFunction& function) const {
+    for (Fact<LinkMode>* link : {&function.link, &function.link_limit}) {
+      if (*link && (*link)->evidence.line == last_line_ && (*link)->evidence.text.ends_with("x1")) {
+        link->reset();
+      }
+    }
+  }
+
+  TextContext& context_;
+  OpenListing listing_;
+  std::optional<LspciBlock> block_;
+  size_t heading_indentation_ = 0;
+  uint64_t last_line_ = 0;
+  int section_number_ = 0;
+};
+
+}  // namespace
+
+TextFormat lspci_format() {
+  return {"lspci", make_text_parser<LspciParser>, {}};
+}
+
+}  // namespace topotriage

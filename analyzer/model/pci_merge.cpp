@@ -19,12 +19,17 @@ std::vector<const PciListing*> listings_by_trust(const Facts& facts) {
   return listings;
 }
 
-// An error on an archive bears on all that is in it, and the name of a member starts with the archive's.
-bool has_lost_part(const PciListing& listing, const std::vector<InputError>& errors) {
-  return std::ranges::any_of(errors, [&](const InputError& error) {
-    const bool is_loss = error.type == ErrorType::input_truncated || error.type == ErrorType::input_corrupt ||
-                         error.type == ErrorType::limit_exceeded;
-    return is_loss && listing.source.starts_with(error.source);
+bool has_lost_part(const PciListing& listing, const Facts& facts) {
+  const bool is_many_files = listing.format == PciFormat::sysfs || listing.format == PciFormat::proc_bus_pci;
+  return std::ranges::any_of(facts.errors, [&](const InputError& error) {
+    if (error.type != ErrorType::input_truncated && error.type != ErrorType::input_corrupt &&
+        error.type != ErrorType::limit_exceeded) {
+      return false;
+    }
+    // An error in no text file is in an archive, and any of its members may be gone.
+    return error.source == listing.source ||
+           (is_many_files &&
+            std::ranges::find(facts.sources, error.source, &Source::name) == facts.sources.end());
   });
 }
 
@@ -84,7 +89,6 @@ void report_bare_links(const PciListing& listing, PciTree& pci, std::vector<Inpu
   if (bare == 0) {
     return;
   }
-  pci.is_complete = false;
   errors.push_back(
       {ErrorType::collection_failed, listing.source,
        fmt::format("sysfs holds only links or empty folders for {}; tar and cp do not copy what is "
@@ -117,7 +121,7 @@ PciTree build_pci_tree(const Facts& facts, std::vector<InputError>& errors) {
   PciTree pci;
   const std::vector<const PciListing*> listings = listings_by_trust(facts);
   for (const PciListing* listing : listings) {
-    const bool is_damaged = has_lost_part(*listing, facts.errors);
+    const bool is_damaged = has_lost_part(*listing, facts);
     merge_listing(*listing, is_damaged, pci, errors);
     pci.has_hierarchy = pci.has_hierarchy || listing->shows_tree;
     pci.is_complete = pci.is_complete || (listing->is_whole && !is_damaged);
@@ -130,7 +134,7 @@ PciTree build_pci_tree(const Facts& facts, std::vector<InputError>& errors) {
     pci.has_iommu = true;
   }
   for (const PciListing* listing : listings) {
-    if (listing->format == PciFormat::sysfs) {
+    if (listing->format == PciFormat::sysfs && !has_lost_part(*listing, facts)) {
       report_bare_links(*listing, pci, errors);
     }
   }

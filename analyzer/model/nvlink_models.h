@@ -12,9 +12,10 @@ enum class NvlinkWiring {
 };
 
 struct NvlinkModel {
-  int links = 0;  // that are up on a healthy GPU; nvidia-smi may list more
+  int links = 0;  // that are up on a healthy GPU
   NvlinkWiring wiring = NvlinkWiring::bridge;
   bool is_before_hopper = false;  // MIG and partial passthrough take links down on these
+  int unwired_links = 0;          // that nvidia-smi lists as inactive on a healthy GPU
 };
 
 // What the product name says of a GPU's NVLinks; nothing for a model that has none or is not known.

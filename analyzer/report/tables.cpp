@@ -72,12 +72,12 @@ Table board_table(const Machine& machine) {
 
 Table fabric_table(const Machine& machine) {
   Table rows;
-  for (const Gpu& gpu : machine.gpus.all) {
-    const GpuFabric& fabric = gpu.fabric;
+  for (const Gpu* gpu : machine.gpus.records()) {
+    const GpuFabric& fabric = gpu->fabric;
     if (!fabric.state || fabric.state->value == FabricState::not_supported) {
       continue;
     }
-    std::vector<std::string> row = {gpu_cell(gpu), std::string(to_string(fabric.state->value)),
+    std::vector<std::string> row = {gpu_cell(*gpu), std::string(to_string(fabric.state->value)),
                                     fabric.status ? fabric.status->value : "-",
                                     fabric.clique_id ? std::to_string(fabric.clique_id->value) : "-",
                                     health_cell(fabric)};

@@ -38,6 +38,7 @@ TEST_CASE("a list of links that was cut is skipped, not passed") {
   CHECK(tally.passed == 0);
   CHECK(tally.failed == 0);
   CHECK(tally.skipped == 1);
+  CHECK(alarms(diagnose_text(sample_links(0, "NVIDIA H100 PCIe", "++++--+"))) == Codes{});
 }
 
 TEST_CASE("a few replays are normal, and a recovery is not") {

@@ -72,6 +72,12 @@ std::optional<int> expected_links(const Machine& machine, const Gpu& gpu, const 
   return census.active == 0 && may_have_none ? std::nullopt : std::optional(model->links);
 }
 
+// Too few active links may also mean that the paste was cut.
+bool shows_link_down(const Gpu& gpu, const LinkCensus& census) {
+  const int unwired = nvlink_model_of(gpu).value_or(NvlinkModel()).unwired_links;
+  return gpu.readings.get(GpuField::no_link_up) || std::ssize(census.inactive) > unwired;
+}
+
 struct LinkShortfall {
   const Gpu* gpu = nullptr;
   LinkCensus census;
@@ -154,10 +160,10 @@ void check_links_are_up(const Machine& machine, Verdicts& out) {
     const LinkCensus census = count_links(*gpu);
     const std::optional<int> expected = expected_links(machine, *gpu, census, models.at(gpu->name));
     const bool is_short = expected && census.active < *expected;
-    if (is_short && !census.evidence.empty()) {
+    if (is_short && shows_link_down(*gpu, census)) {
       shortfalls.push_back({gpu, census, *expected});
     } else if (is_short) {
-      out.skip(missing::nvlink_status);  // the paste lacks some of its lines
+      out.skip(missing::nvlink_status);
     } else if (expected) {
       out.pass();
     }

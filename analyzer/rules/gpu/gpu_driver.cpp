@@ -90,6 +90,23 @@ void check_driver_is_loaded(const Machine& machine, Verdicts& out) {
   }
 }
 
+// A desktop card may be meant to run on nouveau; a compute card, or one that nvidia-smi was asked about, is
+// not.
+void check_nouveau_holds_no_gpu(const Machine& machine, Verdicts& out) {
+  constexpr uint32_t compute_class = 0x0302;
+  Finding finding{.message = "nouveau is bound in place of NVIDIA's driver."};
+  for (const PciDevice* gpu : machine.pci.of_kind(DeviceKind::gpu)) {
+    const bool is_for_cuda = gpu->class_code.value_or(0) >> 8 == compute_class || machine.gpus.nvml_failure;
+    if (gpu->driver && gpu->driver->value == "nouveau" && is_for_cuda) {
+      finding.devices.push_back(gpu->address);
+      finding.evidence.push_back(gpu->driver->evidence);
+    }
+  }
+  if (const size_t held = finding.devices.size(); held > 0) {
+    out.fail(std::move(finding), held);
+  }
+}
+
 void check_libraries_match_driver(const Machine& machine, Verdicts& out) {
   const NvmlError* error = find_nvml_error(machine, NvmlFailure::version_mismatch);
   if (error == nullptr) {
@@ -193,6 +210,7 @@ void check_driver_lists_every_gpu(const Machine& machine, Verdicts& out) {
 }  // namespace
 
 void define_gpu_driver_rules(Catalogue& all) {
+  all.add_check("gpu-held-by-other-driver", check_nouveau_holds_no_gpu);
   all.add_check("gpu-init-failed", check_driver_lists_every_gpu);
   all.define(
       {.code = "driver-not-loaded",

@@ -150,7 +150,8 @@ Platform guest_platform(const PlatformSigns& signs) {
 
 // SXM GPUs, or a matrix that only switches give, with no switch in sight.
 Platform baseboard_platform(const PlatformSigns& signs) {
-  if (signs.is_guest.value_or(false)) {
+  // A guest that has a whole board is nearly always given its switches too, unless its bus shows otherwise.
+  if (signs.is_guest.value_or(false) && (signs.is_bus_listed || !signs.has_whole_board())) {
     return guest_platform(signs);
   }
   if (signs.has_whole_board()) {
@@ -177,7 +178,8 @@ Platform platform_of_signs(const PlatformSigns& signs) {
   if (signs.nvswitches > 0 || signs.has_switch_manager) {
     return platform_with_switches(signs);
   }
-  if (signs.has_mount(GpuMount::rack) || (signs.is_multi_node && signs.family == nullptr)) {
+  if (signs.has_mount(GpuMount::rack) ||
+      (signs.is_multi_node && signs.family == nullptr && !signs.has_logged_switches)) {
     return rack_platform(signs);
   }
   if (signs.has_mount(GpuMount::superchip)) {

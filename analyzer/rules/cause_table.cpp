@@ -141,6 +141,13 @@ std::vector<CauseRule> software_causes() {
       {{"fabric-unhealthy"}, {"fabric-degraded", "fabric-multicast-failed"}, Reach::anywhere, any_time},
       {{"imex-config-invalid"}, imex_symptoms, Reach::anywhere, any_time},
       {{"imex-peer-down", "imex-channel-missing", "fabric-clique-mismatch"}, {"imex-import-failed"}, Reach::anywhere, any_time},
+
+      // Errors that no signature knows go with the known fault beside them.
+      {all_of_lists({fm_cannot_start, gpu_is_absent,
+                     {"fm-found-no-nvswitch", "fabric-state-stale", "nvswitch-fatal-error", "nvswitch-nonfatal-error",
+                      "nvlink-trunk-down"}}),
+       {"fm-log-error"}, Reach::anywhere, soon_after},
+      {all_of_lists({imex_symptoms, {"imex-config-invalid"}}), {"imex-log-error"}, Reach::anywhere, soon_after},
   };
   // clang-format on
 }
@@ -182,6 +189,7 @@ size_t gravity_rank(std::string_view code) {
       // Symptoms whose cause the input does not show
       "fabric-multicast-failed", "cuda-system-not-ready", "imex-import-failed", "nvswitch-nonfatal-error",
       "nvlink-nonfatal-error", "gpu-xid", "pcie-corrected-errors", "nic-link-errors", "application-fault",
+      "fm-log-error", "imex-log-error",
       "peermem-failed", "nic-slot-power", "nic-firmware-mixed", "fm-not-needed", "gpu-peers-cross-numa",
   };
   // clang-format on

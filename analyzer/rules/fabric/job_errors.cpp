@@ -6,21 +6,13 @@ namespace topotriage {
 namespace {
 
 void check_stale_registration(const Machine& machine, Verdicts& out) {
-  static const std::vector<std::string_view> reset = {fm_stop_command, gpu_reset_command, fm_start_command};
-  static const std::vector<Situation> situations = {
-      {{"fabric-state-out-of-sync"},
-       "The driver's copy of the fabric state is out of date, as after a restart of Fabric Manager with no "
-       "GPU "
-       "reset. The GPUs may still say Completed.",
-       {},
-       reset},
-      {{"fm-gpu-handle-unknown", "fm-multicast-refused"},
-       "Fabric Manager does not know a GPU that the driver holds registered, as after a restart with no GPU "
-       "reset. It refuses to set up multicast.",
-       {},
-       reset},
-  };
-  report_situations(machine, situations, out);
+  static const Situation stale = {
+      {"fabric-state-out-of-sync", "fm-gpu-handle-unknown", "fm-multicast-refused"},
+      "The driver and Fabric Manager disagree on which GPUs are registered, as after a restart with no GPU "
+      "reset. Multicast fails, though the GPUs may still say Completed.",
+      {},
+      {fm_stop_command, gpu_reset_command, fm_start_command}};
+  report_situations(machine, {&stale, 1}, out);
 }
 
 void check_multicast(const Machine& machine, Verdicts& out) {

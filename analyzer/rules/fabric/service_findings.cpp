@@ -49,7 +49,9 @@ std::optional<Finding> find_situation(const Machine& machine, const Situation& s
   if (past) {
     past->severity = Severity::info;
     past->is_history = true;
-    past->message = "Before the latest start: " + past->message;
+    if (std::ranges::count(past->events, 0, &LogEvent::boot) > 0) {
+      past->message += " A later start got past it.";
+    }
     past->fix = "Nothing, unless it comes back.";
     past->commands.clear();
   }

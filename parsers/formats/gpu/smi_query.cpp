@@ -167,7 +167,8 @@ class SmiQueryParser : public TextParser {
                std::string(TextContext::excerpt(line)), line.number};
       return false;
     }
-    if (entry.is_padded && (block_ || is_error_text(entry.value))) {
+    // nv-fabricmanager --version pads its colon too.
+    if (entry.is_padded && !entry.key.ends_with("version is") && (block_ || is_error_text(entry.value))) {
       store_value(block_ ? *block_ : recorder_.unnamed(0), {std::nullopt, entry.key, entry.value}, context_,
                   line);
       return true;

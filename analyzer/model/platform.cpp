@@ -79,7 +79,7 @@ PlatformSigns gather_platform_signs(const Machine& machine) {
   signs.is_count_known = signs.is_bus_listed || machine.gpus.total || machine.matrix;
   signs.nvswitches = static_cast<int>(machine.pci.of_kind(DeviceKind::nvswitch).size());
   signs.has_switch_manager = !machine.pci.of_kind(DeviceKind::nic_switch_manager).empty();
-  signs.is_guest = machine.host.is_guest ? machine.host.is_guest : machine.pci.looks_virtual;
+  signs.is_guest = machine.virtualization_given ? machine.virtualization_given : machine.host.is_guest;
   signs.has_switched_matrix = machine.matrix && is_switched_matrix(*machine.matrix);
   for (const Gpu& gpu : machine.gpus.all) {
     const std::optional<Clique> clique = clique_of(gpu.fabric);

@@ -75,6 +75,15 @@ TEST_CASE("an NVSwitch error gives its code, switch and link, and non-fatal is n
   CHECK(event.details.at("link") == "61");
 }
 
+TEST_CASE("error 802 is read in each program's punctuation") {
+  for (const char* line :
+       {"Test CUDA failure common.cu:892 'system not yet initialized'\n",
+        "Failed to allocate (error code system not yet initialized)!\n",
+        "Error 802: system not yet\ninitialized\n", "cuInit(0) returned CUDA_ERROR_SYSTEM_NOT_READY\n"}) {
+    CHECK(service_kinds_in(line) == Codes{"cuda-not-ready"});
+  }
+}
+
 TEST_CASE("prose that mentions a service's error is not evidence") {
   CHECK(service_kinds_in("Could this be the system not yet initialized problem?\n"
                          "We never saw failed to open fabric topology file here,\n"

@@ -5,6 +5,13 @@ namespace topotriage {
 // Each is defined in the file of its subject.
 
 // PCI
+void define_acs_table_rules(Catalogue& all);
+void define_acs_redirect_rules(Catalogue& all);
+void define_ats_and_iommu_rules(Catalogue& all);
+void define_link_mode_rules(Catalogue& all);
+void define_link_error_rules(Catalogue& all);
+void define_device_state_rules(Catalogue& all);
+void define_missing_part_rules(Catalogue& all);
 
 // GPUs and NVLink
 void define_gpu_state_rules(Catalogue& all);
@@ -45,6 +52,13 @@ namespace {
 Catalogue build_catalogue() {
   Catalogue all;
   // PCI
+  define_acs_table_rules(all);
+  define_acs_redirect_rules(all);
+  define_ats_and_iommu_rules(all);
+  define_link_mode_rules(all);
+  define_link_error_rules(all);
+  define_device_state_rules(all);
+  define_missing_part_rules(all);
 
   // GPUs and NVLink
   define_gpu_state_rules(all);

@@ -20,6 +20,11 @@ inline constexpr Missing pci_tree{"the PCI tree", full_lspci};
 inline constexpr Missing config_space{"PCI config space", full_lspci};
 inline constexpr Missing iommu_groups{"IOMMU groups", full_lspci};
 inline constexpr Missing aer_counters{"AER counters", collector};
+inline constexpr Missing whole_pci_listing{"a PCI listing with every device", full_lspci};
+inline constexpr Missing bound_drivers{"which driver holds each GPU", full_lspci};
+inline constexpr Missing link_under_load{"GPU links under load", "nvidia-smi -q"};
+inline constexpr Missing known_shape{"a whole DMA complex of a known shape", ""};
+inline constexpr Missing virtualization_mode{"whether the host runs VMs (pass --virt or --no-virt)", ""};
 
 inline constexpr Missing gpu_query{"GPU state", "nvidia-smi -q"};
 inline constexpr Missing gpu_matrix{"the GPU matrix", "nvidia-smi topo -m"};

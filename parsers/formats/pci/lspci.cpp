@@ -201,6 +201,8 @@ class LspciParser : public TextParser {
     // A paste often loses its last blank line, but these devices end with a line about their driver.
     const bool is_cut = ends_inside_block && (lacks_end || last.vendor_id == pci_vendor::nvidia ||
                                               last.vendor_id == pci_vendor::mellanox);
+    const bool may_be_cut =
+        ends_inside_block && (last.reads_all_ones || last.has_class(pci_class::pci_bridge));
     if (is_cut) {
       context_.report(ErrorType::input_truncated,
                       fmt::format("lspci's output ends in the middle of {}", last.address));
@@ -216,7 +218,7 @@ class LspciParser : public TextParser {
     });
     const bool has_details = listing_.is_verbose || last.config_bytes;
     context_.facts.pci.listings.push_back(
-        {PciFormat::lspci, context_.source, is_machine && !lacks_end && !is_cut,
+        {PciFormat::lspci, context_.source, is_machine && !lacks_end && !is_cut && !may_be_cut,
          is_machine && has_details && places_bridges, false, std::move(functions)});
   }
 

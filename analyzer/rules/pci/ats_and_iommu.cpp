@@ -1,0 +1,195 @@
+// ATS and IOMMU groups against NVIDIA's tables.
+#include <algorithm>
+#include <map>
+
+#include "analyzer/model/device_ids.h"
+#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/pci/nvidia_tables.h"
+#include "analyzer/rules/pci/pci_wording.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+// The NUMA table speaks of every recent ConnectX, the inline ones of the NICs beside a GPU.
+std::vector<const PciDevice*> nics_in_table(const AcsPlan& plan, const Machine& machine) {
+  std::vector<const PciDevice*> nics;
+  if (plan.table == AcsTable::numa) {
+    nics = machine.pci.of_kind(DeviceKind::nic);
+    std::erase_if(nics, [](const PciDevice* nic) { return role_of(*nic) != PartRole::connectx_nic; });
+    return nics;
+  }
+  for (const size_t position : plan.complexes) {
+    for (const Address pf : machine.topology.complexes[position].pfs) {
+      nics.push_back(machine.pci.find(pf));
+    }
+  }
+  return nics;
+}
+
+void check_ats_against_table(const Machine& machine, Verdicts& out) {
+  const std::optional<AcsPlan> plan = plan_to_check(machine, out);
+  if (!plan || plan->table == AcsTable::dma) {
+    return;
+  }
+  const bool is_needed = plan->table == AcsTable::inline_virtualized;
+  Finding finding{.brief = is_needed ? "no ATS" : "ATS"};
+  for (const PciDevice* nic : nics_in_table(*plan, machine)) {
+    if (!nic->ats) {
+      out.skip(missing::config_space);
+    } else if (nic->ats->value.is_present != is_needed) {
+      finding.devices.push_back(nic->address);
+      add_some_evidence(finding, nic->ats->evidence);
+      if (nic->address.function == 0) {
+        finding.commands.push_back(
+            fmt::format("sudo mlxconfig -d {} set ATS_ENABLED={}", nic->address, is_needed));
+      }
+    } else if (plan->table == AcsTable::numa || plan->is_mode_given) {
+      out.pass();
+    } else {
+      // The mode came from ATS, so agreeing with it proves nothing.
+      out.skip(missing::virtualization_mode);
+    }
+  }
+  if (const size_t count = finding.devices.size(); count > 0) {
+    finding.message =
+        fmt::format("{} {} {} ATS capability, against {}.", part_labels(machine, finding.devices),
+                    count == 1 ? "has" : "have", is_needed ? "no" : "the", table_name(*plan));
+    out.fail(std::move(finding), count);
+  }
+}
+
+// Gathers every misplaced pair into one finding, since one boot setting makes all groups.
+class GroupCheck {
+ public:
+  GroupCheck(const Machine& machine, Verdicts& out) : machine_(machine), out_(out) {}
+
+  void compare(const PciDevice& part, const PciDevice& peer, bool must_share) {
+    if (!part.iommu_group || !peer.iommu_group) {
+      out_.skip(missing::iommu_groups);
+    } else if ((part.iommu_group->value == peer.iommu_group->value) == must_share) {
+      out_.pass();
+    } else {
+      add_pair(part, peer);
+    }
+  }
+
+  // The functions of one NIC may share a group, as they do when SR-IOV is off.
+  void require_own_groups(const std::vector<const PciDevice*>& parts) {
+    std::map<int, const PciDevice*> first_in_group;
+    for (const PciDevice* part : parts) {
+      if (!part->iommu_group) {
+        out_.skip(missing::iommu_groups);
+        continue;
+      }
+      const PciDevice* first = first_in_group.try_emplace(part->iommu_group->value, part).first->second;
+      if (first->address.function_zero() == part->address.function_zero()) {
+        out_.pass();
+      } else {
+        add_pair(*first, *part);
+      }
+    }
+  }
+
+  void report(const AcsPlan& plan, bool must_share) {
+    if (pairs_.empty()) {
+      return;
+    }
+    constexpr size_t most_named = 4;
+    const size_t count = pairs_.size();
+    pairs_.resize(std::min(count, most_named));
+    finding_.message = fmt::format(
+        "By {}, these must {}: {}{}.", table_name(plan),
+        must_share ? "share an IOMMU group, and do not" : "have separate IOMMU groups, and share one",
+        fmt::join(pairs_, "; "), count > most_named ? fmt::format("; {} more", count - most_named) : "");
+    finding_.brief = must_share ? "split IOMMU groups" : "shared IOMMU groups";
+    if (const auto requirements = boot_requirements(plan, machine_.pci); !requirements.empty()) {
+      finding_.commands = config_acs_commands(requirements);
+    }
+    also_blame(finding_, parts_);
+    out_.fail(std::move(finding_), count);
+  }
+
+ private:
+  void add_pair(const PciDevice& part, const PciDevice& peer) {
+    pairs_.push_back(part_labels(machine_, {part.address, peer.address}));
+    for (const PciDevice* device : {&part, &peer}) {
+      parts_.push_back(device->address);
+      add_some_evidence(finding_, device->iommu_group->evidence);
+    }
+  }
+
+  const Machine& machine_;
+  Verdicts& out_;
+  Finding finding_;
+  std::vector<Address> parts_;
+  std::vector<std::string> pairs_;
+};
+
+void compare_gpus_with_peers(const Complex& complex, const PciTree& pci, bool must_share, GroupCheck& check) {
+  for (const Address gpu : complex.gpus) {
+    for (const Address peer : complex.dma ? std::vector{*complex.dma} : complex.pfs) {
+      check.compare(pci.devices.at(gpu), pci.devices.at(peer), must_share);
+    }
+  }
+}
+
+void check_iommu_groups_against_table(const Machine& machine, Verdicts& out) {
+  const std::optional<AcsPlan> plan = plan_to_check(machine, out);
+  if (!plan) {
+    return;
+  }
+  if (machine.pci.has_iommu == false) {
+    if (plan->table == AcsTable::inline_virtualized) {
+      const PciDevice& gpu =
+          machine.pci.devices.at(machine.topology.complexes[plan->complexes.front()].gpus.front());
+      out.fail({.message = fmt::format("No device has an IOMMU group, against {}.", table_name(*plan)),
+                .fix = "Turn the IOMMU on in the firmware and on the kernel's command line.",
+                .devices = {gpu.address},
+                .evidence = {gpu.evidence}});
+    }
+    return;
+  }
+  GroupCheck check(machine, out);
+  const bool must_share = plan->table == AcsTable::dma || plan->table == AcsTable::inline_bare_metal;
+  if (plan->table == AcsTable::numa) {
+    std::vector<const PciDevice*> parts = machine.pci.of_kind(DeviceKind::gpu);
+    std::ranges::copy(nics_in_table(*plan, machine), std::back_inserter(parts));
+    check.require_own_groups(parts);
+  }
+  for (const size_t position : plan->complexes) {
+    const Complex& complex = machine.topology.complexes[position];
+    if (!complex.is_known_shape) {
+      out.skip(missing::known_shape);
+    } else if (complex.shared_switch) {
+      compare_gpus_with_peers(complex, machine.pci, must_share, check);
+    }
+  }
+  check.report(*plan, must_share);
+}
+
+}  // namespace
+
+void define_ats_and_iommu_rules(Catalogue& all) {
+  all.define(
+      {.code = "ats-mismatch",
+       .area = "Topology",
+       .severity = Severity::warning,
+       .meaning =
+           "A NIC has address translation services (ATS) where NVIDIA's table rules them out, or lacks them "
+           "on an inline host that runs VMs. Its traffic to the GPU then takes a slow path.",
+       .fix = "Change ATS_ENABLED in the NIC's firmware settings, then power-cycle the node.",
+       .checks = {check_ats_against_table}});
+  all.define({.code = "iommu-group-mismatch",
+              .area = "Topology",
+              .severity = Severity::error,
+              .meaning =
+                  "A GPU and its NIC or DMA function are not grouped as NVIDIA's table requires. The driver "
+                  "refuses direct transfers between split groups, and a VM cannot take half of a shared one.",
+              .fix = "The kernel forms the groups from ACS while it boots. Set ACS with pci=config_acs= "
+                     "(Linux 6.11 or a "
+                     "backport) and reboot; setpci comes too late.",
+              .checks = {check_iommu_groups_against_table}});
+}
+
+}  // namespace topotriage

@@ -1,0 +1,194 @@
+// Whether each device answers, has its BARs, and is bound to the right driver.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/pci/pci_wording.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+// A dead switch is one cause, not one for each device below it.
+const PciDevice& highest_dead_part(const PciDevice& device, const PciTree& pci) {
+  const PciDevice* first = pci.find(device.address.function_zero());
+  const PciDevice* highest = first != nullptr && first->is_dead() ? first : &device;
+  for (const PciDevice* bridge : pci.ancestors(device.address)) {
+    highest = bridge->is_dead() ? bridge : highest;
+  }
+  return *highest;
+}
+
+Finding report_dead_part(const PciDevice& part, const Machine& machine) {
+  Finding finding{.message = "Its config space reads all ones: it has lost power or its link.",
+                  .brief = "no answer on PCI",
+                  .devices = {part.address},
+                  .evidence = {part.reads_all_ones->evidence}};
+  if (part.kind != DeviceKind::bridge) {
+    return finding;
+  }
+  std::vector<Address> cut_off;
+  for (const PciDevice* below : machine.pci.descendants(part.address)) {
+    if (below->kind != DeviceKind::bridge && below->kind != DeviceKind::other && !below->is_vf) {
+      cut_off.push_back(below->address);
+    }
+  }
+  finding.message =
+      fmt::format("This PCIe switch reads all ones: it has lost power or its link, and cuts off {}.",
+                  part_labels(machine, cut_off));
+  also_blame(finding, cut_off);
+  return finding;
+}
+
+// A GPU that is dead by itself has a code of its own.
+void check_devices_respond(const Machine& machine, Verdicts& out) {
+  const PciTree& pci = machine.pci;
+  if (pci.devices.empty()) {
+    out.skip(missing::pci_listing);
+  }
+  std::map<Address, size_t> dead_below;
+  for (const Address address : pci.devices_that_matter()) {
+    const PciDevice& device = pci.devices.at(address);
+    if (device.kind == DeviceKind::gpu) {
+      continue;
+    }
+    if (device.is_dead()) {
+      ++dead_below[highest_dead_part(device, pci).address];
+    } else if (device.reads_all_ones) {
+      out.pass();
+    } else {
+      out.skip(missing::config_space);
+    }
+  }
+  for (const auto& [address, count] : dead_below) {
+    out.fail(report_dead_part(pci.devices.at(address), machine), count);
+  }
+}
+
+void check_gpus_answer_on_bus(const Machine& machine, Verdicts& out) {
+  for (const PciDevice* gpu : machine.pci.of_kind(DeviceKind::gpu)) {
+    if (gpu->is_dead()) {
+      out.fail({.message = "Its config space reads all ones: it has fallen off the bus.",
+                .devices = {gpu->address},
+                .evidence = {gpu->reads_all_ones->evidence}});
+    } else if (gpu->reads_all_ones) {
+      out.pass();
+    } else {
+      out.skip(missing::config_space);
+    }
+  }
+}
+
+// One shortage of address space hits many devices, so they make one finding.
+void check_bars_have_addresses(const Machine& machine, Verdicts& out) {
+  Finding finding;
+  std::set<int> bars;
+  for (const Address address : machine.pci.devices_that_matter()) {
+    const PciDevice& device = machine.pci.devices.at(address);
+    if (device.kind == DeviceKind::bridge || device.is_vf || device.is_dead()) {
+      continue;
+    }
+    if (!device.unassigned_bars) {
+      out.skip(missing::config_space);
+    } else if (device.unassigned_bars->value.empty()) {
+      out.pass();
+    } else {
+      bars.insert(device.unassigned_bars->value.begin(), device.unassigned_bars->value.end());
+      finding.devices.push_back(address);
+      add_some_evidence(finding, device.unassigned_bars->evidence);
+    }
+  }
+  if (const size_t count = finding.devices.size(); count > 0) {
+    finding.message =
+        fmt::format("BAR {} of {} has no address, so the driver cannot reach the memory behind it.",
+                    fmt::join(bars, ", "), part_labels(machine, finding.devices));
+    out.fail(std::move(finding), count);
+  }
+}
+
+// The live GPUs by the name of their driver, which is empty for none.
+std::map<std::string, std::vector<const PciDevice*>> gpus_by_driver(const PciTree& pci, Verdicts& out) {
+  std::map<std::string, std::vector<const PciDevice*>> groups;
+  for (const PciDevice* gpu : pci.of_kind(DeviceKind::gpu)) {
+    if (!gpu->driver) {
+      out.skip(missing::bound_drivers);
+    } else if (!gpu->is_dead()) {
+      groups[gpu->driver->value].push_back(gpu);
+    }
+  }
+  return groups;
+}
+
+Finding finding_on_drivers(const std::vector<const PciDevice*>& gpus, std::string message) {
+  Finding finding{.message = std::move(message)};
+  for (const PciDevice* gpu : gpus) {
+    finding.devices.push_back(gpu->address);
+    add_some_evidence(finding, gpu->driver->evidence);
+  }
+  return finding;
+}
+
+void check_gpus_have_a_driver(const Machine& machine, Verdicts& out) {
+  const auto groups = gpus_by_driver(machine.pci, out);
+  for (const auto& [driver, gpus] : groups) {
+    if (!driver.empty()) {
+      out.pass(gpus.size());
+      continue;
+    }
+    Finding finding =
+        finding_on_drivers(gpus, fmt::format("No driver is bound to {}.", count_of(gpus.size(), "GPU")));
+    if (groups.contains("nvidia")) {
+      finding.message += " The nvidia driver has taken the others.";
+      finding.fix = "Read in the kernel log why the driver refused the GPU.";
+      finding.commands = {"sudo dmesg | grep NVRM"};
+    }
+    out.fail(std::move(finding), gpus.size());
+  }
+}
+
+void check_gpus_have_nvidias_driver(const Machine& machine, Verdicts& out) {
+  for (const auto& [driver, gpus] : gpus_by_driver(machine.pci, out)) {
+    if (driver == "nvidia") {
+      out.pass(gpus.size());
+    }
+    // A cut line leaves the start of a name.
+    if (std::string_view("nvidia").starts_with(driver)) {
+      continue;
+    }
+    const std::string count = count_of(gpus.size(), "GPU");
+    Finding finding =
+        finding_on_drivers(gpus, fmt::format("{} holds {}, so the nvidia driver cannot.", driver, count));
+    if (contains(driver, "vfio") || driver == "pci-stub" || driver == "pciback") {
+      finding.message =
+          fmt::format("{} holds {} for virtual machines, out of nvidia-smi's sight.", driver, count);
+      finding.fix =
+          "Nothing, if they are meant to be passed through. Otherwise remove their ids from that driver's "
+          "options.";
+      finding.severity = Severity::info;
+    }
+    out.fail(std::move(finding), gpus.size());
+  }
+}
+
+}  // namespace
+
+void define_device_state_rules(Catalogue& all) {
+  all.add_check("gpu-off-bus", check_gpus_answer_on_bus);
+  all.add_check("bar-unassigned", check_bars_have_addresses);
+  all.add_check("driver-not-loaded", check_gpus_have_a_driver);
+  all.add_check("gpu-held-by-other-driver", check_gpus_have_nvidias_driver);
+  all.define(
+      {.code = "device-not-responding",
+       .area = "PCIe",
+       .severity = Severity::error,
+       .meaning =
+           "A NIC, an NVSwitch or a PCIe switch above one of them or above a GPU is still listed but no "
+           "longer answers. Everything below a dead switch is lost with it.",
+       .fix = "Power-cycle the node; a reboot may not be enough. If it recurs, check the part's power and "
+              "seating "
+              "and the BMC's event log, then have it serviced.",
+       .checks = {check_devices_respond}});
+}
+
+}  // namespace topotriage

@@ -1,0 +1,210 @@
+// GPUs that should be on the bus and are not, and parts that do not fit their topology.
+#include <algorithm>
+#include <bit>
+#include <set>
+#include <tuple>
+
+#include "analyzer/model/device_ids.h"
+#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/pci/pci_wording.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+bool is_empty_port(const PciDevice& device) {
+  return device.faces_down() && device.children.empty() && !device.is_dead();
+}
+
+// Ports of one model and width are twins if they have the same number at the same depth, or else if they are
+// on the same switch.
+auto place_in_tree(const PciDevice& port, const PciTree& pci, bool by_switch) {
+  const int width = port.link_limit ? port.link_limit->value.width : 0;
+  const Address number{0, 0, port.address.device, port.address.function};
+  return std::tuple(port.vendor_id, port.device_id, width, pci.ancestors(port.address).size(),
+                    by_switch ? port.parent.value_or(port.address) : number);
+}
+
+std::vector<const PciDevice*> empty_twins_of_gpu_ports(const PciTree& pci, bool by_switch) {
+  std::set<decltype(place_in_tree(PciDevice(), pci, by_switch))> places;
+  for (const PciDevice* gpu : pci.of_kind(DeviceKind::gpu)) {
+    for (const PciDevice* port : pci.ancestors(gpu->address)) {
+      places.insert(place_in_tree(*port, pci, by_switch));
+    }
+  }
+  std::vector<const PciDevice*> ports = pci.of_kind(DeviceKind::bridge);
+  std::erase_if(ports, [&](const PciDevice* port) {
+    return !is_empty_port(*port) || !places.contains(place_in_tree(*port, pci, by_switch));
+  });
+  return ports;
+}
+
+// Where the missing GPUs belong; empty if too many ports qualify.
+std::vector<const PciDevice*> ports_of_missing_gpus(const PciTree& pci, size_t missing_count) {
+  std::vector<const PciDevice*> ports = empty_twins_of_gpu_ports(pci, false);
+  if (ports.empty()) {
+    ports = empty_twins_of_gpu_ports(pci, true);
+  }
+  if (ports.size() > missing_count) {
+    std::erase_if(ports, [](const PciDevice* port) { return port->is_slot_occupied != true; });
+  }
+  return ports.size() <= missing_count ? ports : std::vector<const PciDevice*>();
+}
+
+void blame_empty_ports(const std::vector<const PciDevice*>& ports, Finding& finding) {
+  for (const PciDevice* port : ports) {
+    finding.devices.push_back(port->address);
+    add_some_evidence(finding, port->evidence);
+  }
+}
+
+// A baseboard is sold full: one with NVSwitches has 8 or 16 GPUs, any other 1, 2, 4 or 8.
+std::optional<Finding> find_gap_on_baseboard(const Machine& machine,
+                                             const std::vector<const PciDevice*>& gpus) {
+  constexpr size_t gpus_on_switched_board = 8;
+  std::vector<const PciDevice*> switches = machine.pci.of_kind(DeviceKind::nvswitch);
+  std::ranges::copy(machine.pci.of_kind(DeviceKind::nic_switch_manager), std::back_inserter(switches));
+  const size_t count = gpus.size();
+  size_t expected = count == 0 ? 0 : std::bit_ceil(count);
+  if (!switches.empty() && machine.host.is_guest == false) {
+    expected = std::max(expected, gpus_on_switched_board);
+  }
+  // A guest may be given any share of a board, but hardly all but one of eight.
+  if (count == expected || (machine.host.is_guest == true && count != gpus_on_switched_board - 1)) {
+    return std::nullopt;
+  }
+  Finding finding{.message =
+                      fmt::format("The bus shows {} of the {} GPUs that this board has.", count, expected)};
+  const std::vector<const PciDevice*> ports = ports_of_missing_gpus(machine.pci, expected - count);
+  blame_empty_ports(ports, finding);
+  if (ports.empty()) {
+    finding.evidence = {(gpus.empty() ? switches : gpus).back()->evidence};
+  } else {
+    finding.message += fmt::format(" Nothing is below {}, whose siblings lead to GPUs.",
+                                   part_labels(machine, finding.devices));
+  }
+  return finding;
+}
+
+// Cards come in any number, so an empty slot means something only where it spoils a full set.
+std::optional<Finding> find_gap_among_cards(const Machine& machine,
+                                            const std::vector<const PciDevice*>& gpus) {
+  const size_t count = gpus.size();
+  const std::vector<const PciDevice*> ports = ports_of_missing_gpus(machine.pci, 1);
+  const bool is_one_model =
+      std::ranges::all_of(gpus, [&](const PciDevice* gpu) { return gpu->model == gpus.front()->model; });
+  if (ports.empty() || !is_one_model || count < 3 || !std::has_single_bit(count + 1) ||
+      machine.host.is_guest == true) {
+    return std::nullopt;
+  }
+  const bool senses_card = ports.front()->is_slot_occupied == true;
+  const bool is_server =
+      count > 3 || (gpus.front()->has_class(pci_class::controller_3d) && ports.front()->parent);
+  if (!senses_card && !is_server) {
+    return std::nullopt;
+  }
+  Finding finding{
+      .severity = Severity::warning,
+      .message = fmt::format("Nothing is below this port, while {} like it lead to GPUs. {}", count,
+                             senses_card ? "Its slot senses a card."
+                                         : "If the slot is meant to be empty, pass --ignore gpu-missing.")};
+  blame_empty_ports(ports, finding);
+  return finding;
+}
+
+// Says whether any was found.
+bool report_dma_functions_without_gpu(const Machine& machine, Verdicts& out) {
+  bool has_found = false;
+  for (const Complex& complex : machine.topology.complexes) {
+    if (!complex.dma || !complex.gpus.empty() || !complex.shared_switch) {
+      continue;
+    }
+    std::vector<const PciDevice*> ports = machine.pci.descendants(*complex.shared_switch);
+    std::erase_if(ports, [](const PciDevice* port) { return !is_empty_port(*port); });
+    Finding finding{.message = fmt::format("The GPU that belongs beside DMA function {} is not on the bus.",
+                                           *complex.dma)};
+    blame_empty_ports(ports, finding);
+    finding.devices.push_back(*complex.dma);
+    finding.evidence.push_back(machine.pci.devices.at(*complex.dma).evidence);
+    out.fail(std::move(finding));
+    has_found = true;
+  }
+  return has_found;
+}
+
+void check_no_gpu_is_missing(const Machine& machine, Verdicts& out) {
+  if (!machine.pci.is_complete) {
+    out.skip(machine.pci.devices.empty() ? missing::pci_listing : missing::whole_pci_listing);
+    return;
+  }
+  if (report_dma_functions_without_gpu(machine, out)) {
+    return;
+  }
+  const std::vector<const PciDevice*> gpus = machine.pci.of_kind(DeviceKind::gpu);
+  std::vector<const PciDevice*> modules = gpus;
+  std::erase_if(modules, [](const PciDevice* gpu) { return role_of(*gpu) != PartRole::gpu_module; });
+  const bool has_nvswitch = !machine.pci.of_kind(DeviceKind::nvswitch).empty();
+  std::optional<Finding> finding = modules.empty() && !has_nvswitch
+                                       ? find_gap_among_cards(machine, gpus)
+                                       : find_gap_on_baseboard(machine, modules.empty() ? gpus : modules);
+  // Where the driver answers for more GPUs than the listing has, the listing is cut.
+  const auto queried = std::ranges::count(machine.gpus.all, true, &Gpu::is_queried);
+  if (static_cast<size_t>(queried) > gpus.size()) {
+    out.skip(missing::whole_pci_listing);
+  } else if (finding) {
+    out.fail(std::move(*finding));
+  } else if (machine.pci.has_hierarchy) {
+    out.pass(gpus.size());
+  } else {
+    out.skip(missing::pci_tree, gpus.size());
+  }
+}
+
+void check_parts_fit_topology(const Machine& machine, Verdicts& out) {
+  const Topology& topology = machine.topology;
+  std::set<Address> in_doubt;
+  for (const TopologyError& error : topology.errors) {
+    in_doubt.insert(error.devices.begin(), error.devices.end());
+    if (error.type == ErrorType::topology_unexpected) {
+      out.fail({.message = error.message, .devices = error.devices, .evidence = error.evidence});
+    } else if (!error.devices.empty()) {
+      out.skip(missing::known_shape);
+    }
+  }
+  if (topology.topology_class == TopologyClass::unknown) {
+    out.skip(missing::pci_tree);
+  }
+  for (const Complex& complex : topology.complexes) {
+    out.pass(complex.dma && !in_doubt.contains(*complex.dma) ? 1 : 0);
+  }
+}
+
+}  // namespace
+
+void define_missing_part_rules(Catalogue& all) {
+  all.define(
+      {.code = "gpu-missing",
+       .area = "Topology",
+       .severity = Severity::error,
+       .meaning =
+           "A GPU that the machine is built to have is not on the PCI bus at all: a baseboard is not full, a "
+           "port is empty while its siblings lead to GPUs, or a DMA function has no GPU beside it.",
+       .fix = "Power-cycle the node, and see whether the BMC's inventory has the GPU. If it stays away, have "
+              "its "
+              "power, its seating and the GPU itself checked.",
+       .checks = {check_no_gpu_is_missing}});
+  all.define(
+      {.code = "topology-unexpected",
+       .area = "Topology",
+       .severity = Severity::warning,
+       .meaning =
+           "The machine has a known shape, but one part does not fit: a DMA function with no V3 field, no "
+           "NIC or no GPU, or functions of one NIC with different serials. NCCL cannot pair that GPU with "
+           "its NIC.",
+       .fix = "Power-cycle the node. If the part still does not fit, compare the NIC's firmware and settings "
+              "with a "
+              "good node's, then have the board serviced.",
+       .checks = {check_parts_fit_topology}});
+}
+
+}  // namespace topotriage

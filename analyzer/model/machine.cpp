@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/model/logged_devices.h"
 #include "analyzer/model/mixed_input.h"
 
 namespace topotriage {
@@ -47,7 +48,7 @@ std::string Machine::name_of(Address address) const {
   }
   const PciDevice* device = pci.find(address);
   if (device == nullptr) {
-    return "device";
+ return std::string(to_string(role_of_device(*this, address)));
   }
   if (!device->rdma_names.empty()) {
     return device->rdma_names.front();

@@ -155,6 +155,21 @@ void add_logged_device(LoggedDevice& device, const LoggedDevice& more) {
   device.driver = device.driver.empty() ? more.driver : device.driver;
 }
 
+// Only one driver writes each of these, which tells what the device is.
+std::string_view driver_behind(const LogEvent& event) {
+  const std::string& kind = event.kind;
+  if (kind == "xid" || kind == "off-bus" || kind == "init-failed" || kind == "bar-invalid" || kind == "already-bound") {
+    return "nvidia";
+  }
+  if (kind == "sxid") {
+    return "nvidia-nvswitch";
+  }
+  if (kind == "link-down" || kind == "dpc") {
+    return "pcieport";
+  }
+  return kind.starts_with("nic-") ? "mlx5_core" : "";
+}
+
 }  // namespace
 
 std::vector<const LogEvent*> Timeline::of_kind(std::string_view kind) const {
@@ -178,6 +193,11 @@ Timeline build_timeline(const Facts& facts, const PciTree& pci) {
   for (const auto& [source, devices] : facts.kernel.devices) {
     for (const auto& [address, device] : devices) {
       add_logged_device(timeline.devices[address], device);
+    }
+  }
+  for (const LogEvent& event : timeline.events) {
+    if (const std::string_view driver = driver_behind(event); event.device && !driver.empty()) {
+      add_logged_device(timeline.devices[*event.device], {.driver = std::string(driver)});
     }
   }
   return timeline;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "parsers/facts/text.h"
 
@@ -67,23 +68,24 @@ void absorb_finding(Finding& lead, Finding other) {
   }
 }
 
-std::string describe_boots(const Finding& finding) {
+void say_when_it_happened(Finding& finding) {
   std::set<int> boots;
   for (const LogEvent& event : finding.events) {
     boots.insert(event.boot);
   }
+  const bool is_in_latest = boots.erase(0) > 0;
   if (boots.empty()) {
-    return "";
+    return;
   }
-  if (boots.contains(0)) {
-    return boots.size() == 1
-               ? ""
-               : fmt::format(" It also happened in {}.", count_of(boots.size() - 1, "earlier boot"));
+  const std::string when = boots.size() == 1 ? "an earlier boot" : fmt::format("{} earlier boots", boots.size());
+  if (is_in_latest) {
+    finding.message += fmt::format(" It also happened in {}.", when);
+    return;
   }
-  const std::string when =
-      boots.size() == 1 ? "an earlier boot" : fmt::format("{} earlier boots", boots.size());
-  return fmt::format(" This was in {}{}.", when,
-                     finding.is_history ? ", and has not happened in the latest one" : "");
+  finding.message += fmt::format(" This was in {}{}.", when, finding.is_history ? ", and has not happened in the latest one" : "");
+  if (finding.is_history && boots.size() == 1) {
+    finding.fix = "Nothing at once. If it comes back: " + finding.fix;
+  }
 }
 
 }  // namespace
@@ -113,7 +115,7 @@ std::vector<Finding> join_findings(std::vector<Finding> findings) {
   std::vector<Finding> joined;
   for (auto& [code, of_code] : by_code) {
     for (Finding& finding : of_code) {
-      finding.message += describe_boots(finding);
+      say_when_it_happened(finding);
       joined.push_back(std::move(finding));
     }
   }

@@ -62,7 +62,7 @@ Finding describe_init_failure(const Machine& machine, const Incident& incident) 
   StartFailure failure = explain_init_failure(incident);
   Finding finding = finding_for_failed_start(machine, incident, std::move(failure.message));
   finding.fix = std::move(failure.fix);
-  finding.brief = "a failed start of the GPU";
+  finding.brief = "a failed start";
   return finding;
 }
 
@@ -94,10 +94,11 @@ bool is_bar_still_unassigned(const Machine& machine, const LogEvent& failure) {
 }
 
 Finding describe_unassigned_bar(const Machine& machine, const Incident& incident) {
-  const std::string owners = incident.cards() > 1 ? fmt::format(" of {} devices", incident.cards()) : "";
-  return finding_for_failed_start(machine, incident,
-                                  fmt::format("BAR{}{} got no address space, so the driver cannot use it.",
-                                              incident.first().code.value_or(0), owners));
+  const std::string owners = incident.cards() > 1 ? fmt::format(" on {} devices", incident.cards()) : "";
+  return finding_for_failed_start(
+      machine, incident,
+      fmt::format("BAR{} got no address space{}, so the driver cannot start there.",
+                  incident.first().code.value_or(0), owners));
 }
 
 void check_log_for_unassigned_bars(const Machine& machine, Verdicts& out) {

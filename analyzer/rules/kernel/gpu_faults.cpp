@@ -72,9 +72,7 @@ Finding describe_pending_remap_xid(const Machine& machine, const Incident& incid
   Finding finding = finding_for_xids(machine, incident, Severity::warning);
   finding.message = first_xid_in_words(incident);
   finding.commands = gpu_reset_commands(finding);
-  if (finding.is_history) {
-    finding.fix = "None: the reboot has put the spare row in use.";
-  }
+
   return finding;
 }
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/model/logged_devices.h"
 #include "analyzer/rules/catalogue.h"
-#include "analyzer/rules/kernel/logged_devices.h"
 
 // The steps from log events to findings that all the kernel-log rules share.
 namespace topotriage {

@@ -71,9 +71,6 @@ Finding describe_gpu_loss(const Machine& machine, const Incident& loss) {
   if (loss.has_recurred()) {
     finding.fix = fmt::format("{}It has recurred, so have the GPU, its riser and its power feed serviced.",
                               finding.is_history ? "" : "Power-cycle the node. ");
-  } else if (finding.is_history) {
-    finding.fix =
-        "Look in the BMC's event log for power or heat at that time. If it recurs, have the GPU serviced.";
   }
   return finding;
 }

@@ -58,7 +58,7 @@ std::string explain_nic_failure(const Incident& incident) {
 Finding describe_nic_failure(const Machine& machine, const Incident& incident) {
   Finding finding = finding_for_incident(machine, incident, Severity::error);
   finding.message = explain_nic_failure(incident);
-  finding.brief = "a firmware stop";
+  finding.brief = "firmware errors";
   return finding;
 }
 

@@ -99,7 +99,9 @@ Finding describe_sxids(const Machine& machine, const Incident& incident, bool is
   const auto telling = std::ranges::find_if(incident.events, needs_action);
   const bool is_routine = telling == incident.events.end();
   const LogEvent& lead = is_routine ? incident.first() : **telling;
-  const Severity if_not_fatal = is_routine ? Severity::info : Severity::warning;
+  constexpr uint64_t more_than_chance = 3;
+  const Severity if_not_fatal =
+      is_routine && incident.count() < more_than_chance ? Severity::info : Severity::warning;
 
   Finding finding = finding_for_incident(machine, incident, is_fatal ? Severity::error : if_not_fatal);
   finding.brief = name_sxids(incident);
@@ -165,7 +167,7 @@ void define_nvlink_error_rules(Catalogue& all) {
        .area = "NVLink",
        .severity = Severity::warning,
        .meaning = "An NVSwitch reported a non-fatal SXid. A few of these still stall traffic; those that "
-                  "NVIDIA says to ignore are only noted.",
+                  "NVIDIA says to ignore are only noted until they repeat.",
        .fix = "Look the number up with topotriage explain sxid. If it keeps coming on one link, have that "
               "link checked.",
        .checks = {[](const Machine& machine, Verdicts& out) { report_sxids(machine, false, out); }}});

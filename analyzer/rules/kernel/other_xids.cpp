@@ -68,6 +68,10 @@ Finding describe_other_xid(const Machine& machine, const Incident& incident) {
   const int code = incident.first().code.value_or(0);
   const XidEntry* entry = find_xid(code);
   Finding finding = finding_for_incident(machine, incident, severity_of_other_xid(entry));
+  if (incident.has_recurred()) {
+    // What came in boot after boot is not over because the latest one has been spared so far.
+    finding.severity = std::max(*finding.severity, std::min(severity_of_other_xid(entry), Severity::warning));
+  }
   finding.brief = fmt::format("Xid {}", code);
   finding.message = fmt::format("Xid {}{}. {}", code, times_if_repeated(incident.count()), xid_meaning(code));
   finding.fix = fix_for_other_xid(entry);

@@ -6,7 +6,7 @@
 namespace topotriage {
 namespace {
 
-constexpr int lines_in_a_long_stretch = 12;
+constexpr int lines_in_a_long_stretch = 40;
 
 template <typename Value>
 void pass_on_claim(const Fact<Value>& claim, std::vector<Seen<Value>>& claims) {

@@ -12,9 +12,11 @@ const std::vector<Signature>& kernel_signatures() {
   // clang-format off
   static const std::vector<Signature> signatures = {
       // Storms
-      {"sxid", "SXid (", "", {},
+      {"sxid", "SXid (PCI:", "", {},
        "nvidia-nvswitch1: SXid (PCI:0000:06:00.0): 20034, Fatal, Link 8 LTSSM Fault Up", read_sxid},
-      {"xid", ": Xid (", "", {},
+      {"xid", "Xid (0000:", "", {},
+       "NVRM: Xid (0000:3b:00): 13, 0003 00000000 0000a097", read_xid},
+      {"xid", "Xid (PCI:", "", {},
        "NVRM: Xid (PCI:0000:3b:00): 31, pid=812, name=train, Ch 00000008", read_xid},
       {"aer-corrected", "PCIe Bus Error", "", {},
        "nvidia 0000:3b:00.0: PCIe Bus Error: severity=Corrected, type=Physical Layer", read_aer_error},
@@ -33,7 +35,7 @@ const std::vector<Signature>& kernel_signatures() {
        "Linux version 6.8.0-45-generic (buildd@builder) (gcc 13.2.0) #45 SMP", read_kernel_start},
       {"", "ommand line: ", R"(^(?:Kernel c|C)ommand line: (.*\b(?:BOOT_IMAGE|root|console|initrd)=.*))", {},
        "Command line: BOOT_IMAGE=/vmlinuz root=/dev/md0 iommu=pt", read_command_line},
-      {"", "DMI: ", R"(^DMI: ([^/]{1,99}?)(?:/.*)?, BIOS (\S{1,99}))", {},
+      {"", ", BIOS ", R"(^DMI: ([^/]{1,99}?)(?:/.*)?, BIOS (\S{1,99}))", {},
        "DMI: Acme G8/0X1, BIOS 2.4.1 05/06/2024", read_dmi_product},
       {"", "Hypervisor detected: ", R"(^Hypervisor detected: (.+))", {},
        "Hypervisor detected: KVM", read_hypervisor},
@@ -93,7 +95,7 @@ const std::vector<Signature>& kernel_signatures() {
        ADDRESS R"(: probe with driver (nvidia|mlx5_core) failed with error (-?\d+))",
        {"device", "variant", "error"},
        "nvidia 0000:3b:00.0: probe with driver nvidia failed with error -1"},
-      {"bar-invalid", "M @ 0x", R"(NVRM: BAR(\d) is \d+M @ 0x0+ \(PCI:(\S+?)\))", {"code", "device"},
+      {"bar-invalid", "M @ 0x0 (", R"(NVRM: BAR(\d) is \d+M @ 0x0 \(PCI:(\S+?)\))", {"code", "device"},
        "NVRM: BAR1 is 0M @ 0x0 (PCI:0000:3b:00.0)"},
       {"bar-failed", "failed to assign", ADDRESS R"(: BAR ([0-5])(?:: failed to assign \[mem| \[mem.*: failed))",
        {"device", "code"},

@@ -103,7 +103,11 @@ void add_sxid_details(std::string_view text, LogEvent& event) {
 }  // namespace
 
 bool read_xid(const SignatureMatch& match, KernelLogState& log) {
-  const auto xid = split_xid(after(match.line.message, "Xid ("));
+  const std::string_view lead = before(match.line.message, "Xid (");
+  if (lead.ends_with('S')) {
+    return read_sxid(match, log);  // its cue holds this one
+  }
+  const auto xid = split_xid(after(match.line.message.substr(lead.size()), "Xid ("));
   if (!xid) {
     return false;
   }

@@ -1,4 +1,4 @@
-#include "analyzer/rules/kernel/logged_devices.h"
+#include "analyzer/model/logged_devices.h"
 
 #include <algorithm>
 #include <set>
@@ -72,6 +72,21 @@ std::set<Address> known_addresses(const Machine& machine) {
 }
 
 }  // namespace
+
+std::string_view to_string(DeviceRole role) {
+  switch (role) {
+    case DeviceRole::gpu:
+      return "GPU";
+    case DeviceRole::nic:
+      return "NIC";
+    case DeviceRole::nvswitch:
+      return "NVSwitch";
+    case DeviceRole::bridge:
+      return "port";
+    default:
+      return "device";
+  }
+}
 
 DeviceRole role_of_device(const Machine& machine, Address address) {
   const DeviceRole role = role_of_function(machine, address);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "analyzer/model/machine.h"
@@ -9,6 +10,9 @@
 namespace topotriage {
 
 enum class DeviceRole { gpu, nic, nvswitch, bridge, other, unknown };
+
+// "GPU", "NIC", "NVSwitch", "port"; else "device".
+std::string_view to_string(DeviceRole role);
 
 // A GPU's audio or USB function counts as the GPU.
 DeviceRole role_of_device(const Machine& machine, Address address);

@@ -48,7 +48,7 @@ std::string Machine::name_of(Address address) const {
   }
   const PciDevice* device = pci.find(address);
   if (device == nullptr) {
- return std::string(to_string(role_of_device(*this, address)));
+    return std::string(to_string(role_of_device(*this, address)));
   }
   if (!device->rdma_names.empty()) {
     return device->rdma_names.front();

@@ -77,12 +77,14 @@ void say_when_it_happened(Finding& finding) {
   if (boots.empty()) {
     return;
   }
-  const std::string when = boots.size() == 1 ? "an earlier boot" : fmt::format("{} earlier boots", boots.size());
+  const std::string when =
+      boots.size() == 1 ? "an earlier boot" : fmt::format("{} earlier boots", boots.size());
   if (is_in_latest) {
     finding.message += fmt::format(" It also happened in {}.", when);
     return;
   }
-  finding.message += fmt::format(" This was in {}{}.", when, finding.is_history ? ", and has not happened in the latest one" : "");
+  finding.message += fmt::format(" This was in {}{}.", when,
+                                 finding.is_history ? ", and has not happened in the latest one" : "");
   if (finding.is_history && boots.size() == 1) {
     finding.fix = "Nothing at once. If it comes back: " + finding.fix;
   }

@@ -15,7 +15,8 @@ namespace {
 Codes chains_of(const std::vector<Finding>& findings) {
   Codes chains;
   for (const Finding& finding : findings) {
-    chains.push_back(finding.caused_by ? finding.code + "<" + findings[*finding.caused_by].code : finding.code);
+    chains.push_back(finding.caused_by ? finding.code + "<" + findings[*finding.caused_by].code
+                                       : finding.code);
   }
   return chains;
 }
@@ -25,7 +26,10 @@ Codes chains_in_log(const std::string& log) {
 }
 
 Finding present_fault(std::string_view code, std::vector<Address> devices = {}) {
-  return {.code = std::string(code), .severity = Severity::error, .message = "Seen.", .devices = std::move(devices)};
+  return {.code = std::string(code),
+          .severity = Severity::error,
+          .message = "Seen.",
+          .devices = std::move(devices)};
 }
 
 Codes chains_of_states(std::initializer_list<std::string_view> codes) {
@@ -49,7 +53,8 @@ TEST_CASE("a port's errors belong to the GPU that fell off below it, with no tre
   const std::string loss = xid_line(100, "3b", 79);
   const std::string error = ": PCIe Bus Error: severity=Uncorrected (Fatal), type=Transaction Layer";
   CHECK(chains_in_log(dmesg_line(99, "pcieport 0000:3a:00.0" + error) + loss) == Codes{"gpu-off-bus"});
-  CHECK(chains_in_log(dmesg_line(99, "pcieport 0000:80:01.0" + error) + loss) == Codes{"gpu-off-bus", "pcie-uncorrected-error"});
+  CHECK(chains_in_log(dmesg_line(99, "pcieport 0000:80:01.0" + error) + loss) ==
+        Codes{"gpu-off-bus", "pcie-uncorrected-error"});
 }
 
 TEST_CASE("memory errors fold under the gravest") {
@@ -62,7 +67,8 @@ TEST_CASE("memory errors fold under the gravest") {
 TEST_CASE("an application fault follows from hardware only if the hardware failed first") {
   CHECK(chains_in_log(xid_line(100, "3b", 62) + xid_line(105, "3b", 31)) ==
         Codes{"gpu-firmware-fault", "application-fault<gpu-firmware-fault"});
-  CHECK(chains_in_log(xid_line(100, "3b", 31) + xid_line(9000, "3b", 62)) == Codes{"gpu-firmware-fault", "application-fault"});
+  CHECK(chains_in_log(xid_line(100, "3b", 31) + xid_line(9000, "3b", 62)) ==
+        Codes{"gpu-firmware-fault", "application-fault"});
 }
 
 TEST_CASE("faults days apart on different GPUs stay separate, the gravest first") {
@@ -71,20 +77,23 @@ TEST_CASE("faults days apart on different GPUs stay separate, the gravest first"
 }
 
 TEST_CASE("causes of the present state chain across subjects") {
-  CHECK(chains_of_states({"iommu-group-mismatch", "acs-mismatch"}) == Codes{"acs-mismatch", "iommu-group-mismatch<acs-mismatch"});
-  CHECK(chains_of_states({"cuda-system-not-ready", "fm-not-running", "fm-version-mismatch", "driver-version-mismatch"}) ==
-        Codes{"driver-version-mismatch", "fm-version-mismatch<driver-version-mismatch", "fm-not-running<fm-version-mismatch",
-              "cuda-system-not-ready<fm-version-mismatch"});
+  CHECK(chains_of_states({"iommu-group-mismatch", "acs-mismatch"}) ==
+        Codes{"acs-mismatch", "iommu-group-mismatch<acs-mismatch"});
+  CHECK(chains_of_states(
+            {"cuda-system-not-ready", "fm-not-running", "fm-version-mismatch", "driver-version-mismatch"}) ==
+        Codes{"driver-version-mismatch", "fm-version-mismatch<driver-version-mismatch",
+              "fm-not-running<fm-version-mismatch", "cuda-system-not-ready<fm-version-mismatch"});
 }
 
 TEST_CASE("a dead switch comes before the GPU below it, and not before another") {
   Machine machine;
   machine.timeline.devices[pci_address("30:00.0")].buses = {0x31, 0x3f};
   const Finding dead_switch = present_fault("device-not-responding", {pci_address("30:00.0")});
-  CHECK(chains_of(order_by_cause(machine, {present_fault("gpu-off-bus", {pci_address("3b:00.0")}), dead_switch})) ==
+  CHECK(chains_of(
+            order_by_cause(machine, {present_fault("gpu-off-bus", {pci_address("3b:00.0")}), dead_switch})) ==
         Codes{"device-not-responding", "gpu-off-bus<device-not-responding"});
-  CHECK(chains_of(order_by_cause(machine, {present_fault("gpu-off-bus", {pci_address("9b:00.0")}), dead_switch})) ==
-        Codes{"gpu-off-bus", "device-not-responding"});
+  CHECK(chains_of(order_by_cause(machine, {present_fault("gpu-off-bus", {pci_address("9b:00.0")}),
+                                           dead_switch})) == Codes{"gpu-off-bus", "device-not-responding"});
 }
 
 TEST_CASE("what two sources say of one device is one finding") {

@@ -8,9 +8,12 @@
 namespace topotriage {
 
 const std::vector<Nvlink5Advice>& nvlink5_advice_table() {
-  // clang-format off
   static const std::vector<Nvlink5Advice> table = {
-      {145, "RLW_REMAP", {}, 0x3c, "Look for a failed link elsewhere in the fabric, and follow Xid 154 if one comes."},
+      {145,
+       "RLW_REMAP",
+       {},
+       0x3c,
+       "Look for a failed link elsewhere in the fabric, and follow Xid 154 if one comes."},
       {145, "RLW_REMAP", {}, 0x03, "Follow Xid 154 if one comes."},
       {145, "RLW_SRC_TRACK", {}, 0x0c, "Follow Xid 154 if one comes."},
       {149, "NETIR_INT", {}, 0, "This mostly echoes another error; report it if it stands alone."},
@@ -18,16 +21,25 @@ const std::vector<Nvlink5Advice>& nvlink5_advice_table() {
       {149, "NETIR_LINK", {0x00}, 0, "This mostly echoes another error; report it if it stands alone."},
       {149, "NETIR_LINK", {0x01}, 0, "Report it if it happens more than once a day."},
       {149, "NETIR_LINK", {0x02, 0x04, 0x0a}, 0, "Have the link's signal quality checked."},
-      {149, "NETIR_LINK", {0x0f, 0x11, 0x16}, 0, "Find out whether software or an operator took the link down."},
-      {149, "NETIR_LINK", {0x10, 0x12}, 0,
+      {149,
+       "NETIR_LINK",
+       {0x0f, 0x11, 0x16},
+       0,
+       "Find out whether software or an operator took the link down."},
+      {149,
+       "NETIR_LINK",
+       {0x10, 0x12},
+       0,
        "Find out whether software took the link down; if not, have its signal quality checked."},
-      {149, "NETIR_LINK", {0x15, 0x20, 0x21, 0x22, 0x23, 0x24, 0x25}, 0,
+      {149,
+       "NETIR_LINK",
+       {0x15, 0x20, 0x21, 0x22, 0x23, 0x24, 0x25},
+       0,
        "Look at the device at the link's other end, which is usually an NVSwitch."},
       {149, "NETIR_LINK", {0x26}, 0, "Software or an operator took the link down; NVIDIA asks for no reset."},
       {149, "NETIR_LINK", {0x28}, 0, "Look at the host; NVIDIA asks for no reset."},
       {149, "NETIR_LINK", {0x2a, 0x2b}, 0, "Check the link's cables and connectors."},
   };
-  // clang-format on
   return table;
 }
 

@@ -2,6 +2,18 @@
 
 namespace topotriage {
 
+// Kinds are few, so their length tells them apart well enough; hashing their text would slow a storm.
+size_t EventReducer::KeyHash::operator()(const EventKey& key) const {
+  const Address device = key.device.value_or(Address{});
+  size_t hash = key.variant.empty() ? 0 : std::hash<std::string_view>()(key.variant);
+  for (const size_t part :
+       {size_t{device.domain}, size_t{device.bus}, size_t{device.device}, size_t{device.function},
+        static_cast<size_t>(key.code.value_or(0)), key.kind.size()}) {
+    hash = (hash * 257) + part;
+  }
+  return hash;
+}
+
 void EventReducer::start_stretch() {
   positions_.clear();
   ++stretch_;

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <compare>
-#include <map>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 
 #include "parsers/formats/text_parser.h"
 
@@ -16,7 +15,7 @@ struct EventKey {
   std::string_view kind;
   std::string_view variant;
 
-  auto operator<=>(const EventKey&) const = default;
+  bool operator==(const EventKey&) const = default;
 };
 
 // Folds log lines into Facts::events while they stream, so that a storm costs no memory.
@@ -35,8 +34,12 @@ class EventReducer {
   int stretch();
 
  private:
+  struct KeyHash {
+    size_t operator()(const EventKey& key) const;
+  };
+
   TextContext& context_;
-  std::map<EventKey, size_t> positions_;
+  std::unordered_map<EventKey, size_t, KeyHash> positions_;
   int stretch_ = 0;
   int section_number_ = 0;
   bool is_full_ = false;

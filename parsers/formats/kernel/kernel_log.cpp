@@ -44,6 +44,10 @@ class KernelLogParser : public TextParser {
     if (!hit && !log_.boots().wants_more_lines()) {
       return false;
     }
+    if (hit && signatures_[*hit].read == read_aer_status && !log_.is_new() &&
+        !log_.boots().wants_more_lines()) {
+      return true;  // only an event's first status is kept
+    }
     const std::optional<KernelLine> kernel_line = read_kernel_line(line);
     if (!kernel_line) {
       return false;

@@ -103,11 +103,14 @@ void add_sxid_details(std::string_view text, LogEvent& event) {
 }  // namespace
 
 bool read_xid(const SignatureMatch& match, KernelLogState& log) {
-  const std::string_view lead = before(match.line.message, "Xid (");
-  if (lead.ends_with('S')) {
-    return read_sxid(match, log);  // its cue holds this one
+  std::string_view rest = match.line.message;
+  if (!consume(rest, "NVRM: Xid (")) {
+    if (contains(rest, "SXid (")) {
+      return read_sxid(match, log);  // its cue holds this one
+    }
+    rest = after(rest, "Xid (");
   }
-  const auto xid = split_xid(after(match.line.message.substr(lead.size()), "Xid ("));
+  const auto xid = split_xid(rest);
   if (!xid) {
     return false;
   }

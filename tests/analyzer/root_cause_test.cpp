@@ -43,10 +43,10 @@ Codes chains_of_states(std::initializer_list<std::string_view> codes) {
 }  // namespace
 
 TEST_CASE("a GPU off the bus is the one root cause of all that its sources show") {
-  const Diagnosis diagnosis = diagnose_fixture("hgx-h100-gpu-off-bus");
-  CHECK(diagnosis.consequences_of(0).size() + 1 == diagnosis.findings.size());
-  CHECK(diagnosis.findings.at(0).code == "gpu-off-bus");
-  CHECK(has_finding(diagnosis, "nvswitch-fatal-error"));
+  // The narrow link is a NIC's, and has nothing to do with it.
+  CHECK(chains_of(diagnose_fixture("hgx-h100-gpu-off-bus").findings) ==
+        Codes{"gpu-off-bus", "nvswitch-fatal-error<gpu-off-bus", "gpu-xid<gpu-off-bus",
+              "pcie-link-width-degraded"});
 }
 
 TEST_CASE("a port's errors belong to the GPU that fell off below it, with no tree too") {

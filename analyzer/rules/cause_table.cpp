@@ -13,10 +13,10 @@ constexpr double without_limit = std::numeric_limits<double>::infinity();
 
 // An effect is often logged a moment before its cause: the driver cleans up first and explains afterwards.
 constexpr Timing any_time{without_limit, without_limit};
-constexpr Timing afterwards{10, without_limit};
-constexpr Timing soon_after{10, 600};
+constexpr Timing afterwards{5, without_limit};
+constexpr Timing soon_after{5, 600};
 constexpr Timing strictly_soon_after{0, 600};
-constexpr Timing around_or_after{60, without_limit};
+constexpr Timing around_or_after{600, without_limit};
 
 CodeList all_of_lists(std::initializer_list<CodeList> lists) {
   CodeList all;

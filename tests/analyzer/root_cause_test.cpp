@@ -57,6 +57,11 @@ TEST_CASE("a port's errors belong to the GPU that fell off below it, with no tre
         Codes{"gpu-off-bus", "pcie-uncorrected-error"});
 }
 
+TEST_CASE("a GPU that hangs and then leaves the bus is one incident") {
+  CHECK(chains_in_log(xid_line(10, "3b", 119) + xid_line(100, "3b", 79)) ==
+        Codes{"gpu-off-bus", "gpu-firmware-fault<gpu-off-bus"});
+}
+
 TEST_CASE("memory errors fold under the gravest") {
   CHECK(chains_in_log(xid_line(10, "3b", 48) + xid_line(11, "3b", 63) + xid_line(12, "3b", 94)) ==
         Codes{"gpu-memory-uncorrectable", "gpu-row-remap-pending<gpu-memory-uncorrectable"});

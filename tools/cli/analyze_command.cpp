@@ -1,4 +1,6 @@
 #include "analyzer/report/json_report.h"
+#include "analyzer/report/junit.h"
+#include "analyzer/report/markdown_report.h"
 #include "analyzer/report/text_report.h"
 #include "parsers/facts/text.h"
 #include "tools/cli/machine_input.h"
@@ -16,11 +18,17 @@ std::string render_diagnosis(const Diagnosis& diagnosis, const std::string& form
   if (format == "json") {
     return json_report(diagnosis);
   }
+  if (format == "markdown") {
+    return markdown_report(diagnosis);
+  }
+  if (format == "junit") {
+    return junit_report(diagnosis, failing_severity(arguments));
+  }
   return text_report(diagnosis, {terminal_style(arguments), arguments.has("verbose"), input_name});
 }
 
 int run_analyze(const Arguments& arguments) {
-  const std::string format = arguments.choice("format", {"text", "json"});
+  const std::string format = arguments.choice("format", {"text", "json", "markdown", "junit"});
   const Policy policy = policy_given(arguments);
   const std::optional<Severity> failing = failing_severity(arguments);
 

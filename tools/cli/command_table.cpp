@@ -4,19 +4,19 @@
 namespace topotriage {
 
 Command analyze_command();
+Command explain_command();
 Command check_fabric_command();
 Command labels_command();
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all = {
       // One machine
-      analyze_command(),
+      analyze_command(), explain_command(),
 
       // Many machines
 
       // In place of other tools
-      check_fabric_command(),
-      labels_command(),
+      check_fabric_command(), labels_command(),
 
       // The program itself
   };

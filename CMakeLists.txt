@@ -33,7 +33,8 @@ add_folder(formats parsers/formats facts ${RE2} ${EXPAT} ${ZLIB} nlohmann_json::
 add_folder(bundle parsers/bundle formats ${ARCHIVE} ${INFLATE} Boost::filesystem)
 add_folder(model analyzer/model facts Boost::headers)
 add_folder(rules analyzer/rules model)
-add_folder(report analyzer/report rules nlohmann_json::nlohmann_json ${ZLIB})
+add_folder(compare analyzer/compare rules nlohmann_json::nlohmann_json)
+add_folder(report analyzer/report compare ${ZLIB})
 
 add_subdirectory(tools)
 if(TOPOTRIAGE_TESTS)

@@ -3,22 +3,12 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analyzer/report/json_value.h"
+#include "analyzer/compare/json_value.h"
+#include "analyzer/compare/snapshot.h"
 #include "analyzer/report/phrases.h"
 
 namespace topotriage {
 namespace {
-
-constexpr int report_schema = 1;
-
-template <typename Range, typename Convert>
-Json json_list(const Range& items, Convert convert) {
-  Json list = Json::array();
-  for (const auto& item : items) {
-    list.push_back(convert(item));
-  }
-  return list;
-}
 
 Json device_json(const std::pair<const Address, PciDevice>& entry) {
   const PciDevice& device = entry.second;
@@ -141,8 +131,16 @@ Json check_json(const CheckTally& tally) {
           {"skipped", tally.skipped}, {"ignored", tally.ignored}, {"reason", or_null(tally.lacking())}};
 }
 
-Json error_json(const InputError& error) {
-  return {{"type", to_string(error.type)}, {"source", error.source}, {"message", error.message}};
+Json snapshot_device_json(const SnapshotDevice& device) {
+  return {{"address", device.address}, {"kind", device.kind}, {"name", device.name},
+          {"root", device.root},       {"path", device.path}, {"fields", device.fields}};
+}
+
+Json snapshot_json(const Snapshot& snapshot) {
+  return {{"shows_all_devices", snapshot.shows_all_devices},
+          {"shows_all_gpus", snapshot.shows_all_gpus},
+          {"fields", snapshot.fields},
+          {"devices", json_list(snapshot.devices, snapshot_device_json)}};
 }
 
 Json source_json(const Source& source) {
@@ -171,9 +169,10 @@ std::string json_report(const Diagnosis& diagnosis) {
   report["findings"] = json_list(diagnosis.findings, finding_json);
   report["ignored"] = json_list(diagnosis.ignored, finding_json);
   report["checks"] = json_list(diagnosis.checks, check_json);
-  report["errors"] = json_list(machine.errors, error_json);
+  report["errors"] = machine.errors;
   report["sources"] = json_list(machine.sources, source_json);
   report["requests"] = diagnosis.requests;
+  report["snapshot"] = snapshot_json(snapshot_of(machine));
   return json_text(report);
 }
 

@@ -44,6 +44,9 @@ void define_job_error_rules(Catalogue& all);
 void define_imex_setup_rules(Catalogue& all);
 void define_imex_peer_rules(Catalogue& all);
 
+// Comparisons
+void define_baseline_rules(Catalogue& all);
+
 // NICs
 void define_rdma_port_rules(Catalogue& all);
 
@@ -93,6 +96,9 @@ Catalogue build_catalogue() {
 
   // NICs
   define_rdma_port_rules(all);
+
+  // Comparisons
+  define_baseline_rules(all);
 
   return all;
 }

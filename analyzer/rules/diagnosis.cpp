@@ -104,6 +104,20 @@ std::string_view to_string(Verdict verdict) {
   return "inconclusive";
 }
 
+std::optional<Verdict> parse_verdict(std::string_view name) {
+  for (const Verdict verdict : {Verdict::clean, Verdict::inconclusive, Verdict::warning, Verdict::fault}) {
+    if (name == to_string(verdict)) {
+      return verdict;
+    }
+  }
+  return std::nullopt;
+}
+
+bool reaches(Verdict verdict, std::optional<Severity> severity) {
+  return (verdict == Verdict::fault && severity) ||
+         (verdict == Verdict::warning && severity == Severity::warning);
+}
+
 std::string CheckTally::lacking() const {
   std::vector<std::string> names;
   for (const Missing& reason : reasons) {

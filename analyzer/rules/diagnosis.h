@@ -15,6 +15,10 @@ namespace topotriage {
 enum class Verdict { clean, inconclusive, warning, fault };
 
 std::string_view to_string(Verdict verdict);
+std::optional<Verdict> parse_verdict(std::string_view name);
+
+// Whether a machine with this verdict has a finding of that severity or more; never, if there is no severity.
+bool reaches(Verdict verdict, std::optional<Severity> severity);
 
 // A site's own view of findings: --ignore and --severity.
 struct Policy {
@@ -47,8 +51,8 @@ struct Diagnosis {
   std::vector<Finding> ignored;
   std::vector<CheckTally> checks;  // by code
   std::vector<std::string> harmless;
-  std::vector<std::string> unchecked;  // what the input lacks
-  std::vector<std::string> requests;   // the fewest commands that would supply it
+  std::vector<std::string> unchecked;                   // what the input lacks
+  std::vector<std::string> requests;                    // the fewest commands that would supply it
   std::vector<std::string> requests_without_collector;  // when `requests` is the collector
   Labels labels;
 

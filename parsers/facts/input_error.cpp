@@ -1,37 +1,41 @@
 #include "parsers/facts/input_error.h"
 
+#include <algorithm>
+#include <array>
+
 namespace topotriage {
+namespace {
+
+struct ErrorName {
+  ErrorType type;
+  std::string_view name;
+};
+
+constexpr std::array error_names = {
+    ErrorName{ErrorType::usage, "usage"},
+    ErrorName{ErrorType::input_unreadable, "input-unreadable"},
+    ErrorName{ErrorType::input_unrecognized, "input-unrecognized"},
+    ErrorName{ErrorType::input_truncated, "input-truncated"},
+    ErrorName{ErrorType::input_corrupt, "input-corrupt"},
+    ErrorName{ErrorType::input_mixed, "input-mixed"},
+    ErrorName{ErrorType::dump_malformed, "dump-malformed"},
+    ErrorName{ErrorType::privilege_missing, "privilege-missing"},
+    ErrorName{ErrorType::collection_failed, "collection-failed"},
+    ErrorName{ErrorType::limit_exceeded, "limit-exceeded"},
+    ErrorName{ErrorType::output_failed, "output-failed"},
+    ErrorName{ErrorType::topology_not_supported, "topology-not-supported"},
+    ErrorName{ErrorType::topology_unexpected, "topology-unexpected"},
+};
+
+}  // namespace
 
 std::string_view to_string(ErrorType type) {
-  switch (type) {
-    case ErrorType::usage:
-      return "usage";
-    case ErrorType::input_unreadable:
-      return "input-unreadable";
-    case ErrorType::input_unrecognized:
-      return "input-unrecognized";
-    case ErrorType::input_truncated:
-      return "input-truncated";
-    case ErrorType::input_corrupt:
-      return "input-corrupt";
-    case ErrorType::input_mixed:
-      return "input-mixed";
-    case ErrorType::dump_malformed:
-      return "dump-malformed";
-    case ErrorType::privilege_missing:
-      return "privilege-missing";
-    case ErrorType::collection_failed:
-      return "collection-failed";
-    case ErrorType::limit_exceeded:
-      return "limit-exceeded";
-    case ErrorType::output_failed:
-      return "output-failed";
-    case ErrorType::topology_not_supported:
-      return "topology-not-supported";
-    case ErrorType::topology_unexpected:
-      return "topology-unexpected";
-  }
-  return "unknown";
+  return std::ranges::find(error_names, type, &ErrorName::type)->name;
+}
+
+std::optional<ErrorType> parse_error_type(std::string_view name) {
+  const auto found = std::ranges::find(error_names, name, &ErrorName::name);
+  return found == error_names.end() ? std::nullopt : std::optional(found->type);
 }
 
 }  // namespace topotriage

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -25,6 +26,7 @@ enum class ErrorType {
 
 // The stable name, such as "input-truncated".
 std::string_view to_string(ErrorType type);
+std::optional<ErrorType> parse_error_type(std::string_view name);
 
 // Trouble with the input. It is kept beside the facts that could be read, and the analysis goes on.
 struct InputError {

@@ -1,3 +1,4 @@
+#include "analyzer/compare/baseline.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/junit.h"
 #include "analyzer/report/markdown_report.h"
@@ -6,6 +7,7 @@
 #include "tools/cli/machine_input.h"
 #include "tools/cli/output.h"
 #include "tools/cli/policy_options.h"
+#include "tools/cli/snapshot_input.h"
 
 namespace topotriage {
 namespace {
@@ -27,12 +29,28 @@ std::string render_diagnosis(const Diagnosis& diagnosis, const std::string& form
   return text_report(diagnosis, {terminal_style(arguments), arguments.has("verbose"), input_name});
 }
 
+std::map<std::string, Verdicts> compare_with_given_baseline(Machine& machine, const Arguments& arguments) {
+  if (!arguments.has("baseline")) {
+    return {};
+  }
+  const std::string name = arguments.value("baseline");
+  const Snapshot baseline = SnapshotLoader(arguments).load(name);
+  // A damaged baseline expects too little.
+  for (const InputError& error : baseline.errors) {
+    machine.errors.push_back(
+        {error.type, name, fmt::format("in the baseline, {}: {}", error.source, error.message)});
+  }
+  return compare_with_baseline(machine, baseline, name);
+}
+
 int run_analyze(const Arguments& arguments) {
   const std::string format = arguments.choice("format", {"text", "json", "markdown", "junit"});
   const Policy policy = policy_given(arguments);
   const std::optional<Severity> failing = failing_severity(arguments);
 
-  const Diagnosis diagnosis = diagnose(read_machine(arguments.operands, arguments), policy);
+  Machine machine = read_machine(arguments.operands, arguments);
+  std::map<std::string, Verdicts> compared = compare_with_given_baseline(machine, arguments);
+  const Diagnosis diagnosis = diagnose(std::move(machine), policy, std::move(compared));
   if (!was_anything_read(diagnosis.machine)) {
     complain_about(diagnosis.machine.errors);
     if (format == "json" || format == "junit") {
@@ -49,10 +67,10 @@ int run_analyze(const Arguments& arguments) {
 Command analyze_command() {
   const Options own = {
       {"format", "FORMAT", "text (the default), json, markdown, html or junit"},
+      {"baseline", "INPUT", "a good machine, or its JSON report, that says what to expect"},
       {"verbose,v", "", "show consequences in full, all evidence, the timeline and every check"}};
   return {"analyze", "INPUT...", "Diagnose one machine from all inputs together; the default command",
-          own + output_options() + policy_options() + virtualization_options() + limit_options(),
-          run_analyze};
+          own + output_options() + fail_on_options() + snapshot_options(), run_analyze};
 }
 
 }  // namespace topotriage

@@ -5,6 +5,9 @@ namespace topotriage {
 
 Command analyze_command();
 Command explain_command();
+Command diff_command();
+Command fleet_command();
+Command regress_command();
 Command check_fabric_command();
 Command labels_command();
 
@@ -14,6 +17,7 @@ const std::vector<Command>& commands() {
       analyze_command(), explain_command(),
 
       // Many machines
+      diff_command(), fleet_command(), regress_command(),
 
       // In place of other tools
       check_fabric_command(), labels_command(),

@@ -17,9 +17,12 @@ std::string known_code(std::string_view code) {
 
 }  // namespace
 
+Options fail_on_options() {
+  return {{"fail-on", "LEVEL", "exit with 1 at a warning (the default), an error, or never"}};
+}
+
 Options policy_options() {
-  return {{"fail-on", "LEVEL", "exit with 1 at a warning (the default), an error, or never"},
-          {"ignore", "CODE[@ADDRESS]", "leave a finding out of the verdict; may be repeated"},
+  return {{"ignore", "CODE[@ADDRESS]", "leave a finding out of the verdict; may be repeated"},
           {"severity", "CODE=LEVEL", "report CODE as info, warning or error; may be repeated"},
           {"config", "FILE", "read options from FILE, one 'name = value' a line"}};
 }

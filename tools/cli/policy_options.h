@@ -7,7 +7,10 @@
 
 namespace topotriage {
 
-// --fail-on, --ignore, --severity and --config.
+// --fail-on.
+Options fail_on_options();
+
+// --ignore, --severity and --config.
 Options policy_options();
 
 Policy policy_given(const Arguments& arguments);

@@ -1,0 +1,122 @@
+#include "analyzer/compare/racks.h"
+
+#include <algorithm>
+
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+using Trays = std::vector<size_t>;
+
+struct Majority {
+  std::string value;  // empty if no value is shared by more than half
+  size_t count = 0;
+  size_t total = 0;
+};
+
+Majority majority_of(const Fleet& fleet, const Trays& trays, std::string FleetMachine::* field) {
+  std::map<std::string, size_t> counts;
+  Majority majority;
+  for (const size_t tray : trays) {
+    if (const std::string& value = fleet.machines[tray].*field; !value.empty()) {
+      ++counts[value];
+      ++majority.total;
+    }
+  }
+  for (const auto& [value, count] : counts) {
+    if (2 * count > majority.total) {
+      majority.value = value;
+      majority.count = count;
+    }
+  }
+  return majority;
+}
+
+std::set<std::string_view> members_of(const std::string& node_list) {
+  const std::vector<std::string_view> nodes = split_words(node_list);
+  return {nodes.begin(), nodes.end()};
+}
+
+void mark_tray(Fleet& fleet, size_t tray, const std::string& code, const std::string& field,
+               const std::string& value, const Majority& usual) {
+  fleet.outliers.push_back({tray, std::nullopt, "host", field, value, usual.value, usual.count, usual.total});
+  FleetMachine& machine = fleet.machines[tray];
+  if (std::ranges::count(machine.causes, code) == 0) {
+    machine.causes.push_back(code);
+  }
+  machine.verdict = std::max(machine.verdict, Verdict::warning);
+}
+
+// A rack may be cut into partitions on purpose, so only a small minority is taken for strays.
+void find_stray_trays(Fleet& fleet, const Trays& rack, const std::string& name,
+                      std::string FleetMachine::* field) {
+  const Majority usual = majority_of(fleet, rack, field);
+  std::map<std::string, size_t> counts;
+  for (const size_t tray : rack) {
+    ++counts[fleet.machines[tray].*field];
+  }
+  for (const size_t tray : rack) {
+    const std::string& value = fleet.machines[tray].*field;
+    const bool is_few = counts[value] == 1 || 8 * counts[value] <= usual.total;
+    if (!usual.value.empty() && !value.empty() && value != usual.value && is_few) {
+      mark_tray(fleet, tray, "fabric-clique-mismatch", name, value, usual);
+    }
+  }
+}
+
+// Jobs may have IMEX domains of their own, but two lists that share a node have to be the same list.
+void find_clashing_node_lists(Fleet& fleet, const Trays& rack) {
+  for (const size_t tray : rack) {
+    const std::string& list = fleet.machines[tray].imex_nodes;
+    const std::set<std::string_view> members = members_of(list);
+    Trays domain;
+    for (const size_t other : rack) {
+      const std::string& other_list = fleet.machines[other].imex_nodes;
+      const auto is_member = [&](std::string_view node) { return members.contains(node); };
+      if ((!list.empty() && other_list == list) || std::ranges::any_of(split_words(other_list), is_member)) {
+        domain.push_back(other);
+      }
+    }
+    Majority usual = majority_of(fleet, domain, &FleetMachine::imex_nodes);
+    if (usual.value.empty() && !domain.empty()) {  // a tie: the first tray's list stands
+      usual.value = fleet.machines[domain.front()].imex_nodes;
+      usual.count = 1;
+    }
+    if (list != usual.value) {
+      mark_tray(fleet, tray, "imex-config-invalid",
+                members == members_of(usual.value) ? "imex_node_order" : "imex_nodes", list, usual);
+    }
+  }
+}
+
+}  // namespace
+
+void check_racks(Fleet& fleet) {
+  std::map<std::string, Trays> by_cluster;
+  std::map<std::set<std::string_view>, Trays> by_imex_domain;
+  std::map<std::pair<std::string, std::string>, Trays> by_clique;
+  for (size_t tray = 0; tray < fleet.machines.size(); ++tray) {
+    const FleetMachine& machine = fleet.machines[tray];
+    if (!machine.cluster_uuid.empty() && machine.cluster_uuid != "none") {
+      by_cluster[machine.cluster_uuid].push_back(tray);
+      by_clique[{machine.cluster_uuid, machine.clique}].push_back(tray);
+    }
+    if (!machine.imex_nodes.empty()) {
+      by_imex_domain[members_of(machine.imex_nodes)].push_back(tray);
+    }
+  }
+  // A tray that has left its cluster is still known to belong there by its IMEX node list.
+  for (const auto& [members, domain] : by_imex_domain) {
+    find_stray_trays(fleet, domain, "cluster_uuid", &FleetMachine::cluster_uuid);
+  }
+  for (const auto& [cluster, rack] : by_cluster) {
+    find_stray_trays(fleet, rack, "clique", &FleetMachine::clique);
+    find_clashing_node_lists(fleet, rack);
+  }
+  for (auto& [key, trays] : by_clique) {
+    fleet.cliques.push_back({key.first, key.second, std::move(trays)});
+  }
+}
+
+}  // namespace topotriage

@@ -1,0 +1,243 @@
+#include "analyzer/report/fleet_report.h"
+
+#include <algorithm>
+
+#include "analyzer/compare/diff.h"
+#include "analyzer/compare/field_words.h"
+#include "analyzer/compare/json_value.h"
+#include "analyzer/report/escape.h"
+#include "analyzer/report/junit.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+struct FleetSection {
+  std::string title;
+  std::vector<std::string> lines;
+};
+
+std::string error_phrase(const InputError& error) {
+  return fmt::format("{}: {}", to_string(error.type), error.message);
+}
+
+std::string machine_names(const Fleet& fleet, const std::vector<size_t>& machines, size_t most) {
+  std::vector<std::string> names;
+  names.reserve(machines.size());
+  for (const size_t machine : machines) {
+    names.push_back(fleet.machines[machine].name());
+  }
+  return list_in_words(names, most);
+}
+
+// The machines of one kind, by root cause.
+FleetSection kind_section(const Fleet& fleet, const std::string& kind, const std::vector<size_t>& machines,
+                          size_t most_names) {
+  FleetSection section{fmt::format("{}: {}", kind, count_of(machines.size(), "machine"))};
+  std::map<std::string, std::vector<size_t>> by_trouble;
+  size_t clean = 0;
+  for (const size_t position : machines) {
+    const FleetMachine& machine = fleet.machines[position];
+    std::set<std::string> troubles(machine.causes.begin(), machine.causes.end());
+    for (const InputError& error : machine.errors) {
+      troubles.insert(machine.was_read ? std::string(to_string(error.type)) : error_phrase(error));
+    }
+    if (troubles.empty() && machine.verdict != Verdict::clean) {
+      troubles.emplace(to_string(machine.verdict));
+    }
+    clean += troubles.empty() ? 1 : 0;
+    for (const std::string& trouble : troubles) {
+      by_trouble[trouble].push_back(position);
+    }
+  }
+  std::vector<std::pair<std::string, std::vector<size_t>>> groups(by_trouble.begin(), by_trouble.end());
+  std::ranges::stable_sort(groups, std::greater(), [](const auto& group) { return group.second.size(); });
+  for (const auto& [trouble, members] : groups) {
+    section.lines.push_back(fmt::format("{}: {} ({})", count_of(members.size(), "node"), trouble,
+                                        machine_names(fleet, members, most_names)));
+  }
+  if (clean > 0) {
+    section.lines.push_back(count_of(clean, "node") + ": clean");
+  }
+  return section;
+}
+
+// Machines that are odd in the same way share a line.
+FleetSection outlier_section(const Fleet& fleet, size_t most_names) {
+  std::vector<std::string> order;
+  std::map<std::string, std::vector<size_t>> by_phrase;
+  for (const Outlier& outlier : fleet.outliers) {
+    const auto [entry, is_new] = by_phrase.try_emplace(outlier_phrase(outlier));
+    entry->second.push_back(outlier.machine);
+    if (is_new) {
+      order.push_back(entry->first);
+    }
+  }
+  FleetSection section{"Outliers"};
+  for (const std::string& phrase : order) {
+    section.lines.push_back(
+        fmt::format("{}: {}", machine_names(fleet, by_phrase[phrase], most_names), phrase));
+  }
+  return section;
+}
+
+std::vector<FleetSection> fleet_sections(const Fleet& fleet, bool is_verbose) {
+  const size_t most_names = is_verbose ? fleet.machines.size() : 6;
+  std::map<std::string, std::vector<size_t>> by_kind;
+  for (size_t position = 0; position < fleet.machines.size(); ++position) {
+    by_kind[fleet.machines[position].kind].push_back(position);
+  }
+  std::vector<FleetSection> sections;
+  sections.reserve(by_kind.size() + 2);
+  for (const auto& [kind, machines] : by_kind) {
+    sections.push_back(kind_section(fleet, kind, machines, most_names));
+  }
+  sections.push_back(outlier_section(fleet, most_names));
+  sections.push_back({"NVLink cliques"});
+  for (const FleetClique& clique : fleet.cliques) {
+    sections.back().lines.push_back(fmt::format(
+        "{}.{}: {} ({})", clique.cluster_uuid, clique.clique, count_of(clique.machines.size(), "tray"),
+        machine_names(fleet, clique.machines, is_verbose ? most_names : 2)));
+  }
+  std::erase_if(sections, [](const FleetSection& section) { return section.lines.empty(); });
+  constexpr size_t most_lines = 40;
+  for (FleetSection& section : sections) {
+    if (const size_t size = section.lines.size(); !is_verbose && size > most_lines + 1) {
+      section.lines.resize(most_lines);
+      section.lines.push_back(fmt::format("and {} more; see --verbose", size - most_lines));
+    }
+  }
+  return sections;
+}
+
+std::vector<std::vector<std::string>> outlier_phrases_by_machine(const Fleet& fleet) {
+  std::vector<std::vector<std::string>> phrases(fleet.machines.size());
+  for (const Outlier& outlier : fleet.outliers) {
+    phrases[outlier.machine].push_back(outlier_phrase(outlier));
+  }
+  return phrases;
+}
+
+std::vector<std::string> error_phrases(const FleetMachine& machine) {
+  std::vector<std::string> phrases(machine.errors.size());
+  std::ranges::transform(machine.errors, phrases.begin(), error_phrase);
+  return phrases;
+}
+
+Json fleet_machine_json(const FleetMachine& machine) {
+  return {{"input", machine.input}, {"host", or_null(machine.host)}, {"verdict", to_string(machine.verdict)},
+          {"kind", machine.kind},   {"causes", machine.causes},      {"errors", machine.errors}};
+}
+
+}  // namespace
+
+std::string fleet_phrase(const Fleet& fleet) {
+  std::vector<std::string> counts;
+  for (const Verdict verdict : {Verdict::fault, Verdict::warning, Verdict::inconclusive, Verdict::clean}) {
+    if (const auto count = std::ranges::count(fleet.machines, verdict, &FleetMachine::verdict); count > 0) {
+      counts.push_back(fmt::format("{} {}", count, to_string(verdict)));
+    }
+  }
+  return fmt::format("{}: {}; {}", count_of(fleet.machines.size(), "machine"), fmt::join(counts, ", "),
+                     count_of(fleet.outliers.size(), "outlier"));
+}
+
+std::string outlier_phrase(const Outlier& outlier) {
+  const std::string subject = outlier.device ? fmt::format("{} {} ", outlier.name, *outlier.device) : "";
+  const std::string share = fmt::format("{} of {}", outlier.usual_count, outlier.known_count);
+  if (outlier.field == presence_field) {
+    return fmt::format(
+        fmt::runtime(outlier.value == "true" ? "{}is extra; {} lack it" : "{}is missing; {} have it"),
+        subject, share);
+  }
+  return fmt::format("{}{} is {}; {} have {}", subject, field_in_words(outlier.field),
+                     value_in_words(outlier.field, outlier.value), share,
+                     value_in_words(outlier.field, outlier.usual));
+}
+
+std::string fleet_text(const Fleet& fleet, TerminalStyle style, bool is_verbose) {
+  Terminal out(style);
+  out.put(fleet_phrase(fleet), Tone::strong).end_line();
+  for (const FleetSection& section : fleet_sections(fleet, is_verbose)) {
+    out.end_line().put(section.title, Tone::strong).end_line();
+    for (const std::string& line : section.lines) {
+      out.put("  ").wrap(line);
+    }
+  }
+  return out.text();
+}
+
+std::string fleet_markdown(const Fleet& fleet) {
+  std::string text = fmt::format("## {}\n", fleet_phrase(fleet));
+  for (const FleetSection& section : fleet_sections(fleet, /*is_verbose=*/true)) {
+    text += fmt::format("\n### {}\n\n", escape_markdown(section.title));
+    for (const std::string& line : section.lines) {
+      text += fmt::format("- {}\n", escape_markdown(line));
+    }
+  }
+  return text;
+}
+
+std::string fleet_json(const Fleet& fleet) {
+  const auto inputs = [&](const std::vector<size_t>& machines) {
+    return json_list(machines, [&](size_t machine) { return fleet.machines[machine].input; });
+  };
+  Json report;
+  report["schema"] = report_schema;
+  report["machines"] = json_list(fleet.machines, fleet_machine_json);
+  report["causes"] = json_list(fleet.causes, [&](const FleetCause& cause) {
+    return Json{{"code", cause.code}, {"inputs", inputs(cause.machines)}};
+  });
+  report["outliers"] = json_list(fleet.outliers, [&](const Outlier& outlier) {
+    return Json{{"input", fleet.machines[outlier.machine].input},
+                {"subject", outlier.device ? to_string(*outlier.device) : "host"},
+                {"name", outlier.name},
+                {"field", outlier.field},
+                {"value", field_value_json(outlier.field, outlier.value)},
+                {"usual", field_value_json(outlier.field, outlier.usual)},
+                {"usual_count", outlier.usual_count},
+                {"known_count", outlier.known_count}};
+  });
+  report["cliques"] = json_list(fleet.cliques, [&](const FleetClique& clique) {
+    return Json{{"cluster_uuid", clique.cluster_uuid},
+                {"clique_id", field_value_json("clique", clique.clique)},
+                {"inputs", inputs(clique.machines)}};
+  });
+  return json_text(report);
+}
+
+std::string fleet_csv(const Fleet& fleet) {
+  const auto list_cell = [](const std::vector<std::string>& items) {
+    return csv_cell(fmt::format("{}", fmt::join(items, " | ")));
+  };
+  const auto outliers = outlier_phrases_by_machine(fleet);
+  std::string csv = "input,host,kind,verdict,causes,outliers,errors\r\n";
+  for (size_t position = 0; position < fleet.machines.size(); ++position) {
+    const FleetMachine& machine = fleet.machines[position];
+    csv +=
+        fmt::format("{},{},{},{},{},{},{}\r\n", csv_cell(machine.input), csv_cell(machine.host.value_or("")),
+                    csv_cell(machine.kind), to_string(machine.verdict), list_cell(machine.causes),
+                    list_cell(outliers[position]), list_cell(error_phrases(machine)));
+  }
+  return csv;
+}
+
+std::string fleet_junit(const Fleet& fleet, std::optional<Severity> failing) {
+  const auto outliers = outlier_phrases_by_machine(fleet);
+  std::vector<JunitCase> cases;
+  for (size_t position = 0; position < fleet.machines.size(); ++position) {
+    const FleetMachine& machine = fleet.machines[position];
+    JunitCase test{.name = machine.input, .details = outliers[position]};
+    if (reaches(machine.verdict, failing)) {
+      test.outcome = JunitCase::Outcome::failure;
+      test.message = list_in_words(machine.causes);
+    } else if (machine.verdict == Verdict::inconclusive || !machine.errors.empty()) {
+      test.outcome = JunitCase::Outcome::error;
+      test.message = machine.errors.empty() ? "inconclusive" : list_in_words(error_phrases(machine));
+    }
+    cases.push_back(std::move(test));
+  }
+  return junit_xml("topotriage.fleet", cases);
+}
+
+}  // namespace topotriage

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "analyzer/compare/fleet.h"
+#include "analyzer/report/terminal.h"
+
+namespace topotriage {
+
+std::string fleet_text(const Fleet& fleet, TerminalStyle style, bool is_verbose);
+std::string fleet_markdown(const Fleet& fleet);
+std::string fleet_json(const Fleet& fleet);
+
+// A row for each machine.
+std::string fleet_csv(const Fleet& fleet);
+
+// A case for each machine, which fails at a verdict of `failing` severity or more.
+std::string fleet_junit(const Fleet& fleet, std::optional<Severity> failing);
+
+// "512 machines: 1 fault, 511 clean"
+std::string fleet_phrase(const Fleet& fleet);
+
+// "mlx5_3 0000:4d:00.0: link width x8; 511 of 512 have x16", not yet escaped.
+std::string outlier_phrase(const Outlier& outlier);
+
+}  // namespace topotriage

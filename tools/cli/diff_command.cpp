@@ -1,0 +1,42 @@
+#include "analyzer/report/diff_report.h"
+#include "tools/cli/machine_input.h"
+#include "tools/cli/output.h"
+#include "tools/cli/snapshot_input.h"
+
+namespace topotriage {
+namespace {
+
+int run_diff(const Arguments& arguments) {
+  const std::string format = arguments.choice("format", {"text", "json", "markdown", "junit"});
+  if (arguments.operands.size() != 2) {
+    throw Failure(ErrorType::usage, "diff takes two inputs: BEFORE and AFTER");
+  }
+  const SnapshotLoader loader(arguments);
+  const Snapshot before = loader.load(arguments.operands[0]);
+  const Snapshot after = loader.load(arguments.operands[1]);
+  complain_about(before.errors);
+  complain_about(after.errors);
+
+  const Difference difference = compare_snapshots(before, after);
+  const std::string title = fmt::format("{} -> {}", arguments.operands[0], arguments.operands[1]);
+  if (format == "json") {
+    write_output(arguments, diff_json(difference));
+  } else if (format == "markdown") {
+    write_output(arguments, diff_markdown(difference, title));
+  } else if (format == "junit") {
+    write_output(arguments, diff_junit(difference, title));
+  } else {
+    write_output(arguments, diff_text(difference, title, terminal_style(arguments)));
+  }
+  return difference.is_empty() ? exit_ok : exit_finding;
+}
+
+}  // namespace
+
+Command diff_command() {
+  const Options own = {{"format", "FORMAT", "text (the default), json, markdown or junit"}};
+  return {"diff", "BEFORE AFTER", "Show what differs between two machines or two moments",
+          own + output_options() + snapshot_options(), run_diff};
+}
+
+}  // namespace topotriage

@@ -21,15 +21,15 @@ struct SharedClique {
 };
 
 SharedClique shared_clique(const Gpus& gpus) {
-  if (std::ranges::none_of(gpus.all, [](const Gpu& gpu) { return gpu.fabric.state.has_value(); })) {
+  if (std::ranges::none_of(gpus.records(), [](const Gpu* gpu) { return gpu->fabric.state.has_value(); })) {
     return {.why_none = "the input shows no GPU's fabric state; add the output of nvidia-smi -q"};
   }
   std::set<Clique> cliques;
-  for (const Gpu& gpu : gpus.all) {
-    if (!is_attached(gpu.fabric)) {
+  for (const Gpu* gpu : gpus.records()) {
+    if (!is_attached(gpu->fabric)) {
       continue;
     }
-    const std::optional<Clique> clique = clique_of(gpu.fabric);
+    const std::optional<Clique> clique = clique_of(gpu->fabric);
     if (!clique) {
       return {.why_none = "the input does not show every attached GPU's cluster UUID and clique id"};
     }

@@ -47,8 +47,8 @@ const GpuFamily* family_of_gpu(const Gpu& gpu, const PciTree& pci) {
 // A display card beside an HGX board does not make the machine a PCIe box.
 const GpuFamily* main_gpu_family(const Machine& machine) {
   const GpuFamily* card = nullptr;
-  for (const Gpu& gpu : machine.gpus.all) {
-    const GpuFamily* family = family_of_gpu(gpu, machine.pci);
+  for (const Gpu* gpu : machine.gpus.records()) {
+    const GpuFamily* family = family_of_gpu(*gpu, machine.pci);
     if (family != nullptr && family->mount != GpuMount::card) {
       return family;
     }
@@ -81,10 +81,10 @@ PlatformSigns gather_platform_signs(const Machine& machine) {
   signs.has_switch_manager = !machine.pci.of_kind(DeviceKind::nic_switch_manager).empty();
   signs.is_guest = machine.virtualization_given ? machine.virtualization_given : machine.host.is_guest;
   signs.has_switched_matrix = machine.matrix && is_switched_matrix(*machine.matrix);
-  for (const Gpu& gpu : machine.gpus.all) {
-    const std::optional<Clique> clique = clique_of(gpu.fabric);
-    signs.is_any_attached |= is_attached(gpu.fabric);
-    signs.is_any_waiting |= has_state(gpu.fabric, FabricState::in_progress);
+  for (const Gpu* gpu : machine.gpus.records()) {
+    const std::optional<Clique> clique = clique_of(gpu->fabric);
+    signs.is_any_attached |= is_attached(gpu->fabric);
+    signs.is_any_waiting |= has_state(gpu->fabric, FabricState::in_progress);
     signs.is_multi_node |= clique && clique->is_multi_node();
   }
   signs.has_logged_switches = std::ranges::any_of(machine.timeline.events, [](const LogEvent& event) {

@@ -38,7 +38,7 @@ std::string fabric_block(const GpuFabric& fabric) {
 }  // namespace
 
 CommandOutput check_fabric(const Machine& machine) {
-  const auto count = std::ranges::count_if(machine.gpus.all, &Gpu::is_queried);
+  const auto count = std::ranges::count_if(machine.gpus.records(), &Gpu::is_queried);
   if (count == 0) {
     const Fact<NvmlFailure>& failure = machine.gpus.nvml_failure;
     const std::string_view reason = failure ? nvml_error_text(failure->value)
@@ -48,23 +48,23 @@ CommandOutput check_fabric(const Machine& machine) {
 
   CommandOutput output{.out = fmt::format("Discovered {} GPU(s)\n", count)};
   int position = 0;
-  for (const Gpu& gpu : machine.gpus.all) {
-    if (!gpu.is_queried) {
+  for (const Gpu* gpu : machine.gpus.records()) {
+    if (!gpu->is_queried) {
       continue;
     }
-    const int index = gpu.index.value_or(position);
+    const int index = gpu->index.value_or(position);
     ++position;
-    if (is_unreadable(gpu.fabric)) {
-      output.err = fmt::format("GetGpuFabricInfo[{}]: {}\n", index, gpu.fabric.status->value);
+    if (is_unreadable(gpu->fabric)) {
+      output.err = fmt::format("GetGpuFabricInfo[{}]: {}\n", index, gpu->fabric.status->value);
       output.exit_code = exit_nvml_failed;
       break;
     }
-    output.out += fmt::format("GPU {} ({})", index, gpu.uuid.value_or("unknown"));
-    if (!gpu.fabric.state || has_state(gpu.fabric, FabricState::not_supported)) {
+    output.out += fmt::format("GPU {} ({})", index, gpu->uuid.value_or("unknown"));
+    if (!gpu->fabric.state || has_state(gpu->fabric, FabricState::not_supported)) {
       output.out += ": fabric NOT SUPPORTED\n";
       output.exit_code = exit_no_fabric;
     } else {
-      output.out += "\n" + fabric_block(gpu.fabric);
+      output.out += "\n" + fabric_block(gpu->fabric);
     }
   }
   return output;

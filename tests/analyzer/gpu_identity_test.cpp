@@ -52,6 +52,12 @@ TEST_CASE("a fragment that names no GPU is judged, and adds none") {
   CHECK(finding_of(diagnosis, "gpu-reset-required").devices.empty());
 }
 
+TEST_CASE("a fabric fragment beside a fuller list of GPUs is still judged") {
+  const Diagnosis diagnosis = diagnose_files({{"topo", sample_matrix(8, [](int, int) { return "NV18"; })},
+                                              {"grep", "    Fabric\n        State  : In Progress\n"}});
+  CHECK(alarms(diagnosis) == Codes{"fabric-not-registered"});
+}
+
 TEST_CASE("a fragment with a line for every GPU is matched by position") {
   const Diagnosis diagnosis =
       diagnose_files({{"query", sample_query_header(2) + sample_query_block(0) + sample_query_block(1)},

@@ -27,7 +27,7 @@ Finding outage_finding(const Machine& machine, std::string message, const Eviden
 }
 
 bool is_any_gpu_attached(const Machine& machine) {
-  return std::ranges::any_of(machine.gpus.all, [](const Gpu& gpu) { return is_attached(gpu.fabric); });
+  return std::ranges::any_of(machine.gpus.records(), [](const Gpu* gpu) { return is_attached(gpu->fabric); });
 }
 
 void check_fm_installed(const Machine& machine, Verdicts& out) {

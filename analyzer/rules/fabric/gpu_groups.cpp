@@ -60,18 +60,18 @@ std::vector<const Gpu*> gpus_with_fabric(const Machine& machine, Verdicts& out) 
     out.skip(missing::gpu_query);
   }
   std::vector<const Gpu*> judged;
-  for (const Gpu& gpu : machine.gpus.all) {
-    const GpuFabric& fabric = gpu.fabric;
+  for (const Gpu* gpu : machine.gpus.records()) {
+    const GpuFabric& fabric = gpu->fabric;
     const bool shows_nothing = !fabric.state && !fabric.status && fabric.health.empty();
     if (shows_nothing || is_unreadable(fabric) || has_state(fabric, FabricState::unknown)) {
       // Before driver 525, nvidia-smi -q has no Fabric block.
       const bool is_whole =
-          shows_nothing && gpu.is_queried && gpu.vbios_version && !machine.is_damaged(gpu.evidence.source);
+          shows_nothing && gpu->is_queried && gpu->vbios_version && !machine.is_damaged(gpu->evidence.source);
       if (!is_whole) {
         out.skip(missing::gpu_query);
       }
     } else if (!says_no_fabric(fabric, platform)) {
-      judged.push_back(&gpu);
+      judged.push_back(gpu);
     }
   }
   return judged;

@@ -92,10 +92,10 @@ void check_registration_status(const Machine& machine, Verdicts& out) {
 void check_cliques(const Machine& machine, Verdicts& out) {
   std::map<Clique, GpuGroup> cliques;
   size_t members = 0;
-  for (const Gpu& gpu : machine.gpus.all) {
-    const std::optional<Clique> clique = clique_of(gpu.fabric);
-    if (clique && (is_attached(gpu.fabric) || !gpu.fabric.state)) {
-      cliques[*clique].add(gpu, gpu.fabric.clique_id->evidence);
+  for (const Gpu* gpu : machine.gpus.records()) {
+    const std::optional<Clique> clique = clique_of(gpu->fabric);
+    if (clique && (is_attached(gpu->fabric) || !gpu->fabric.state)) {
+      cliques[*clique].add(*gpu, gpu->fabric.clique_id->evidence);
       ++members;
     }
   }

@@ -120,8 +120,8 @@ bool has_failed_start(const Machine& machine) {
 }
 
 bool is_fabric_awaited(const Machine& machine) {
-  const auto is_waiting = [](const Gpu& gpu) { return has_state(gpu.fabric, FabricState::in_progress); };
-  return std::ranges::any_of(machine.gpus.all, is_waiting) ||
+  const auto is_waiting = [](const Gpu* gpu) { return has_state(gpu->fabric, FabricState::in_progress); };
+  return std::ranges::any_of(machine.gpus.records(), is_waiting) ||
          machine.services.history.latest({"cuda-not-ready"}) != nullptr;
 }
 

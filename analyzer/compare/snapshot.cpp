@@ -196,7 +196,7 @@ Snapshot snapshot_of(const Machine& machine) {
   Snapshot snapshot{.host = machine.host.name,
                     .fields = host_fields(machine),
                     .shows_all_devices = machine.pci.is_complete,
-                    .shows_all_gpus = machine.gpus.complete_driver_list.has_value(),
+                    .shows_all_gpus = machine.gpus.has_complete_driver_list,
                     .errors = machine.errors};
   std::map<int, int> group_sizes;
   for (const auto& [address, device] : machine.pci.devices) {

@@ -52,8 +52,7 @@ std::optional<Severity> failing_severity(const Arguments& arguments) {
 }
 
 int exit_code_for(Verdict verdict, bool has_input_errors, std::optional<Severity> failing) {
-  if ((verdict == Verdict::fault && failing) ||
-      (verdict == Verdict::warning && failing == Severity::warning)) {
+  if (reaches(verdict, failing)) {
     return exit_finding;
   }
   return verdict == Verdict::inconclusive || has_input_errors ? exit_inconclusive : exit_ok;

@@ -18,6 +18,7 @@ endif()
 
 include(tools/cmake/compiler.cmake)
 include(tools/cmake/dependencies.cmake)
+include(tools/cmake/embed.cmake)
 
 # One library for each folder, made of every .cpp in it. A folder includes only those that it links.
 function(add_folder name folder)

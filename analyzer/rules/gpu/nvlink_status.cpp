@@ -33,7 +33,7 @@ LinkCensus count_links(const Gpu& gpu) {
 }
 
 // The active links of the GPUs of one model.
-struct SiblingLinks {
+struct ModelNvlinks {
   int gpus = 0;
   int fewest = std::numeric_limits<int>::max();
   int most = 0;
@@ -41,7 +41,7 @@ struct SiblingLinks {
 
 // A guest with part of an older board keeps only the links between its own GPUs, equally many on each.
 bool looks_like_part_of_board(const Machine& machine, const NvlinkModel& model,
-                              const SiblingLinks& siblings) {
+                              const ModelNvlinks& siblings) {
   const bool is_few = siblings.gpus >= 2 && machine.gpus.total.value_or(siblings.gpus) <= 4;
   return model.is_before_hopper && model.wiring == NvlinkWiring::board && siblings.fewest == siblings.most &&
          is_few && machine.host.is_guest != false;
@@ -49,7 +49,7 @@ bool looks_like_part_of_board(const Machine& machine, const NvlinkModel& model,
 
 // How many links should be up; nothing when any number, or none, is in order.
 std::optional<int> expected_links(const Machine& machine, const Gpu& gpu, const LinkCensus& census,
-                                  const SiblingLinks& siblings) {
+                                  const ModelNvlinks& siblings) {
   const std::optional<NvlinkModel> model = nvlink_model_of(gpu);
   const int best = siblings.most;
   const int listed = census.active + static_cast<int>(census.inactive.size());
@@ -135,11 +135,11 @@ bool may_have_nvlink(const Machine& machine, const Gpu& gpu) {
   return !machine.matrix && (!gpu.name || nvlink_model_of(gpu));
 }
 
-std::map<std::optional<std::string>, SiblingLinks> links_by_model(const Machine& machine) {
-  std::map<std::optional<std::string>, SiblingLinks> models;
+std::map<std::optional<std::string>, ModelNvlinks> links_by_model(const Machine& machine) {
+  std::map<std::optional<std::string>, ModelNvlinks> models;
   for (const Gpu* gpu : machine.gpus.records()) {
     if (const auto active = gpu->active_nvlinks()) {
-      SiblingLinks& links = models[gpu->name];
+      ModelNvlinks& links = models[gpu->name];
       links = {links.gpus + 1, std::min(links.fewest, *active), std::max(links.most, *active)};
     }
   }

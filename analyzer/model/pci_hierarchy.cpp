@@ -1,4 +1,5 @@
 // Works out which bridge is above each function.
+#include <algorithm>
 #include <utility>
 
 #include "analyzer/model/pci_steps.h"
@@ -17,6 +18,24 @@ void report_bad_bridge(const PciDevice& bridge, std::string_view what, std::vect
   }
 }
 
+// A dead bridge hides its bus numbers. Firmware gives them out depth first, so they can be counted again.
+// Returns the first bus that is left.
+unsigned number_dead_bridges(uint32_t domain, unsigned bus, unsigned last_bus, PciTree& pci) {
+  unsigned next = bus + 1;
+  auto entry = pci.devices.lower_bound({domain, static_cast<uint8_t>(bus), 0, 0});
+  for (; entry != pci.devices.end() && entry->first.domain == domain && entry->first.bus == bus; ++entry) {
+    PciDevice& bridge = entry->second;
+    if (bridge.buses) {
+      next = std::max(next, bridge.buses->subordinate + 1U);
+    } else if (bridge.is_dead() && bridge.has_class(pci_class::pci_bridge) && next <= last_bus) {
+      const unsigned secondary = next;
+      next = number_dead_bridges(domain, secondary, last_bus, pci);
+      bridge.buses = {static_cast<uint8_t>(secondary), static_cast<uint8_t>(next - 1)};
+    }
+  }
+  return next;
+}
+
 // lspci and config space name no parent, only the buses below each bridge.
 void find_parents_by_bus(PciTree& pci, std::vector<InputError>& errors) {
   std::map<std::pair<uint32_t, uint8_t>, Address> bridge_of_bus;
@@ -27,8 +46,9 @@ void find_parents_by_bus(PciTree& pci, std::vector<InputError>& errors) {
     }
     if (device.buses->secondary == address.bus) {
       report_bad_bridge(device, "is a bridge to its own bus", errors);
-    } else {
-      bridge_of_bus.try_emplace({address.domain, device.buses->secondary}, address);
+    } else if (bridge_of_bus.try_emplace({address.domain, device.buses->secondary}, address).second &&
+               !device.is_dead()) {
+      number_dead_bridges(address.domain, device.buses->secondary, device.buses->subordinate, pci);
     }
   }
   for (auto& [address, device] : pci.devices) {

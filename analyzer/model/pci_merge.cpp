@@ -98,7 +98,7 @@ void report_bare_links(const PciListing& listing, PciTree& pci, std::vector<Inpu
 
 // Even a filtered listing shows a tree if it has the ports above both GPUs and NICs.
 bool shows_ports_above_gpus_and_nics(const PciTree& pci) {
-  const auto is_placed = [&](const PciDevice* device) { return pci.ancestors(device->address).size() > 2; };
+  const auto is_placed = [](const PciDevice* device) { return device->parent.has_value(); };
   return std::ranges::any_of(pci.of_kind(DeviceKind::gpu), is_placed) &&
          std::ranges::any_of(pci.of_kind(DeviceKind::nic), is_placed);
 }

@@ -114,10 +114,10 @@ void refuse_topology(TopologyClass topology_class, std::string reason, Topology&
 
 std::string what_tree_lacks(const Unplaced& all, bool is_guest) {
   if (all.gpus.empty()) {
-    return all.nics.empty() ? "The PCI tree shows no NVIDIA GPU and no RDMA NIC."
-                            : "The PCI tree shows no NVIDIA GPU.";
+    return all.nics.empty() ? "the PCI tree shows no NVIDIA GPU and no RDMA NIC"
+                            : "the PCI tree shows no NVIDIA GPU";
   }
-  return is_guest ? "The guest's PCI tree shows no RDMA NIC." : "The PCI tree shows no RDMA NIC.";
+  return is_guest ? "the guest's PCI tree shows no RDMA NIC" : "the PCI tree shows no RDMA NIC";
 }
 
 void add_complexes(const PciTree& pci, bool is_guest, Topology& topology) {
@@ -164,9 +164,9 @@ Topology classify_topology(const PciTree& pci, const std::vector<NicBoard>& boar
   const bool names_a_device =
       std::ranges::any_of(pci.devices, [](const auto& entry) { return entry.second.vendor_id.has_value(); });
   if (!pci.has_hierarchy) {
-    refuse_topology(TopologyClass::unknown, "The input shows no PCI tree.", topology);
+    refuse_topology(TopologyClass::unknown, "the input shows no PCI tree", topology);
   } else if (!names_a_device) {
-    refuse_topology(TopologyClass::unknown, "The input shows a PCI tree, but not what is in it.", topology);
+    refuse_topology(TopologyClass::unknown, "the input shows a PCI tree, but not what is in it", topology);
   } else {
     add_complexes(pci, is_guest, topology);
   }

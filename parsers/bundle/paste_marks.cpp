@@ -53,7 +53,8 @@ std::string_view host_prefix(std::string_view line) {
   if (word.empty() || (line != ":" && !line.starts_with(": "))) {
     return {};
   }
-  const bool is_offset = word.size() <= 3 && std::ranges::all_of(word, is_hex_digit);
+  const bool is_offset =
+      (word.size() <= 3 || word.starts_with("000")) && std::ranges::all_of(word, is_hex_digit);
   const bool is_key = is_upper(word.front()) &&
                       (std::ranges::none_of(word, is_digit) || word.size() <= 5 || word.starts_with("Lnk") ||
                        word.starts_with("Dev") || word.starts_with("Slt") || word.starts_with("L1"));

@@ -115,7 +115,7 @@ void note_redirect_off_path(const PeerPaths& paths, const PciTree& pci, Verdicts
   const auto count = std::ranges::count_if(pci.devices, [&](const auto& entry) {
     return entry.second.faces_down() && redirects(entry.second) && !paths.contains(entry.first);
   });
-  if (count > 0) {
+  if (count > 0 && !paths.empty()) {
     out.harmless(fmt::format("ACS redirect is on at {} off the peer path",
                              count_of(static_cast<size_t>(count), "port")));
   }

@@ -54,23 +54,28 @@ bool is_filtered_command(std::string_view command) {
   });
 }
 
-// What grep leaves is of one kind or one vendor. A whole machine starts at bus 0 and has disks or bridges
-// beside its other devices.
+// What grep leaves is of one kind or one vendor. A whole machine has disks or bridges beside its other
+// devices, and starts at bus 0 or has many root ports.
 bool has_variety_of_machine(const std::vector<PciFunction>& functions) {
   std::set<std::optional<uint16_t>> vendors;
   std::set<uint32_t> base_classes;
   bool has_bus_zero = false;
+  size_t root_ports = 0;
   bool has_infrastructure = false;
   for (const PciFunction& function : functions) {
     vendors.insert(function.vendor_id);
     base_classes.insert(function.class_code.value_or(0) >> 16U);
     has_bus_zero = has_bus_zero || function.address.bus == 0;
+    root_ports += function.port_type == PortType::root_port ? 1 : 0;
     has_infrastructure = has_infrastructure || function.has_base_class(pci_base_class::storage) ||
                          function.has_class(pci_class::host_bridge) ||
                          function.has_class(pci_class::isa_bridge) ||
                          function.has_class(pci_class::pci_bridge);
   }
-  return vendors.size() > 1 && base_classes.size() > 1 && has_bus_zero && has_infrastructure;
+  constexpr size_t many_root_ports = 4;
+  const bool has_start =
+      has_bus_zero || (functions.front().port_type == PortType::root_port && root_ports >= many_root_ports);
+  return vendors.size() > 1 && base_classes.size() > 1 && has_start && has_infrastructure;
 }
 
 // Functions are listed in order, so a live link to a bus past the last of them shows that the rest is gone.
@@ -137,7 +142,7 @@ class LspciParser : public TextParser {
       return false;
     }
     if (block_) {
-      block_->mark_end();
+      block_->mark_successor();
     }
     close_block();
     // Addresses only rise, so a fall starts the output of another command.
@@ -158,13 +163,14 @@ class LspciParser : public TextParser {
     }
     block_.emplace(context_, std::move(*function));
     heading_indentation_ = indentation_of(line.text);
+    has_details_ = false;
     return true;
   }
 
   bool read_detail(const Line& line) {
     // Without their tabs the lines that we have no use for cannot be told from prose, so they are let pass.
     constexpr uint64_t longest_gap = 60;
-    const bool is_far = line.number > last_line_ + (block_->is_verbose() ? longest_gap : 2);
+    const bool is_far = line.number > last_line_ + (has_details_ ? longest_gap : 2);
     if (is_far) {
       return false;
     }
@@ -174,6 +180,7 @@ class LspciParser : public TextParser {
       return false;
     }
     last_line_ = line.number;
+    has_details_ = true;
     return true;
   }
 
@@ -216,7 +223,10 @@ class LspciParser : public TextParser {
     const bool places_bridges = std::ranges::all_of(functions, [](const PciFunction& function) {
       return !function.has_class(pci_class::pci_bridge) || function.buses || function.reads_all_ones;
     });
-    const bool has_details = listing_.is_verbose || last.config_bytes;
+    const bool has_details = listing_.is_verbose || last.config_bytes ||
+                             std::ranges::any_of(functions, [](const PciFunction& function) {
+                               return function.buses.has_value();
+                             });
     context_.facts.pci.listings.push_back(
         {PciFormat::lspci, context_.source, is_machine && !lacks_end && !is_cut && !may_be_cut,
          is_machine && has_details && places_bridges, false, std::move(functions)});
@@ -237,6 +247,7 @@ class LspciParser : public TextParser {
   size_t heading_indentation_ = 0;
   uint64_t last_line_ = 0;
   int section_number_ = 0;
+  bool has_details_ = false;  // a line has followed the heading
 };
 
 }  // namespace

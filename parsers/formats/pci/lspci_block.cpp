@@ -106,7 +106,7 @@ bool LspciBlock::read_general(std::string_view key, std::string_view value, cons
     }
   } else if (key.starts_with("Region ")) {
     read_region(number_after(key, "Region "), value, line);
-  } else if (key == "Kernel driver in use") {
+  } else if (key == "Kernel driver in use" && !value.empty()) {
     keep_first(function_.driver, std::string(TextContext::excerpt({value, line.number})), line);
     is_past_capabilities_ = true;
   } else if (key == "Kernel modules") {
@@ -159,6 +159,8 @@ void LspciBlock::read_capability(std::string_view value, const Line& line) {
   } else if (name.starts_with("Address Translation Service")) {
     keep_first(function_.ats, Ats{true, false}, line);
   }
+  // A capability past the first 256 bytes, after one within them, shows that grep has left their headings.
+  is_verbose_ = is_verbose_ || (function_.port_type && number_after(value, "[", 16) >= 0x100);
   lists_acs_ = lists_acs_ || name.starts_with("Access Control Services");
   lists_aer_ = lists_aer_ || name.starts_with("Advanced Error Reporting");
 }
@@ -266,7 +268,7 @@ PciFunction LspciBlock::finish() && {
   if (!shows_all_regions && function_.unassigned_bars && function_.unassigned_bars->value.empty()) {
     function_.unassigned_bars.reset();
   }
-  if (!function_.driver && (lists_modules_ || (is_verbose_ && has_end_))) {
+  if (!function_.driver && (lists_modules_ || (is_verbose_ && has_successor_))) {
     function_.driver = Seen<std::string>{"", function_.evidence};
   }
   // lspci decoded its text from these same bytes, and the text makes better evidence.

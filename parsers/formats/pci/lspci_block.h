@@ -19,8 +19,11 @@ class LspciBlock {
   // Whether the line has one of lspci's keys, or is a row of its hex dump.
   bool read(const Line& line);
 
-  // A blank line or the next function came, so nothing was cut from the end.
+  // A blank line came. It may be the start of an indented line that was cut.
   void mark_end() { has_end_ = true; }
+
+  // The next function came, so nothing was cut from the end.
+  void mark_successor() { has_end_ = has_successor_ = true; }
 
   bool has_end() const { return has_end_; }
   bool is_verbose() const { return is_verbose_; }
@@ -69,6 +72,7 @@ class LspciBlock {
   bool is_past_capabilities_ = false;
   bool was_access_denied_ = false;
   bool has_end_ = false;
+  bool has_successor_ = false;
 };
 
 }  // namespace topotriage

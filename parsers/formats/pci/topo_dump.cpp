@@ -131,6 +131,11 @@ bool is_foreign_to_json(std::string_view text) {
          !text.ends_with('"') && text != "null";
 }
 
+bool starts_json_list(std::string_view text) {
+  return consume(text, "[") &&
+         (text.empty() || trim_left(text).starts_with('{') || contains(text, "\"realpath\":"));
+}
+
 class TopoDumpParser : public TextParser {
  public:
   explicit TopoDumpParser(TextContext& context) : context_(context) {}
@@ -156,8 +161,7 @@ class TopoDumpParser : public TextParser {
   // Any JSON list starts alike, so its first lines are kept, but left to other parsers, until a key tells.
   bool look_for_start(std::string_view text, uint64_t number) {
     constexpr size_t most_opening_lines = 40;
-    if (text == "[" || text.starts_with("[{") || text.starts_with("[ {") ||
-        (text.starts_with('[') && contains(text, "{\"realpath\""))) {
+    if (starts_json_list(text)) {
       opening_.clear();
       text.remove_prefix(1);
     } else if (opening_.empty() || opening_.size() > most_opening_lines || is_foreign_to_json(text)) {

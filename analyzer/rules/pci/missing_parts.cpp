@@ -66,7 +66,9 @@ std::optional<Finding> find_gap_on_baseboard(const Machine& machine,
   std::ranges::copy(machine.pci.of_kind(DeviceKind::nic_switch_manager), std::back_inserter(switches));
   const size_t count = gpus.size();
   size_t expected = count == 0 ? 0 : std::bit_ceil(count);
-  if (!switches.empty() && machine.host.is_guest == false) {
+  // With fewer switches than any board has, this is a guest's share of one.
+  constexpr size_t fewest_switches = 4;
+  if (switches.size() >= fewest_switches && machine.host.is_guest == false) {
     expected = std::max(expected, gpus_on_switched_board);
   }
   // A guest may be given any share of a board, but hardly all but one of eight.

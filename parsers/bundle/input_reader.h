@@ -14,6 +14,7 @@ namespace topotriage {
 struct ReadOptions {
   Limits limits;
   std::function<void(uint64_t bytes_read)> on_progress;
+  ReadObserver* observer = nullptr;
 };
 
 // Walks files, directories and archives, however nested, and streams each member to the router. Nothing is
@@ -44,7 +45,7 @@ class InputReader {
 
   ReadOptions options_;
   Facts facts_;
-  Router router_{facts_};
+  Router router_{facts_, options_.observer};
   std::vector<std::string> inputs_;
   uint64_t members_ = 0;
   uint64_t bytes_read_ = 0;

@@ -61,7 +61,7 @@ bool is_saved_report(std::string_view head) {
   return head.starts_with("\"schema\"") || head.starts_with("\"topotriage_record\"");
 }
 
-Router::Router(Facts& facts) : facts_(facts) {
+Router::Router(Facts& facts, ReadObserver* observer) : facts_(facts), observer_(observer) {
   for (const PathFormat& format : path_formats()) {
     readers_.push_back({format.name, format.make_parser(facts)});
   }
@@ -76,6 +76,8 @@ bool Router::route_by_path(const Member& member, ByteStream& content) {
     narrow_to_common_folder(reader.common_source, member.source);
     if (claim == Claim::content && member.type == Member::Type::file) {
       read_claimed(reader, member, content);
+    } else if (observer_ != nullptr) {
+      observer_->on_claimed(member, std::nullopt);
     }
     return true;
   }
@@ -90,6 +92,9 @@ void Router::read_claimed(PathReader& reader, const Member& member, ByteStream& 
     bytes = bytes.substr(0, limit.value);
   }
   reader.parser->read(member, bytes);
+  if (observer_ != nullptr) {
+    observer_->on_claimed(member, bytes);
+  }
 
   if (!contains(member.path, "sys/devices/")) {
     line_counts_[member.source] = static_cast<uint64_t>(std::ranges::count(bytes, '\n'));
@@ -126,7 +131,7 @@ void Router::route_by_content(const Member& member, ByteStream& content) {
   } else if (is_muted_name(base_name(member.path))) {
     pass_over(member, "an installer's or a display server's log");
   } else {
-    scan_text(content, member.source, facts_);
+    scan_text(content, member.source, facts_, observer_);
     line_counts_[member.source] = facts_.sources.back().lines;
   }
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "parsers/bundle/byte_stream.h"
+#include "parsers/bundle/read_observer.h"
 #include "parsers/formats/path_parser.h"
 
 namespace topotriage {
@@ -19,7 +20,7 @@ bool is_saved_report(std::string_view head);
 // Hands each member of an input to the format that wants it: by its path first, else by its text.
 class Router {
  public:
-  explicit Router(Facts& facts);
+  explicit Router(Facts& facts, ReadObserver* observer = nullptr);
 
   // Offers the member to the path formats, and reads `content` only if one asks. Says whether that settled
   // it.
@@ -43,6 +44,7 @@ class Router {
   void pass_over(const Member& member, std::string reason);
 
   Facts& facts_;
+  ReadObserver* observer_;
   std::vector<PathReader> readers_;
   std::map<std::string, uint64_t> line_counts_;                // by source, of all but kernel attributes
   std::unordered_map<std::string, std::string> link_targets_;  // claimed content that a hard link may name

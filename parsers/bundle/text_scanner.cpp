@@ -59,7 +59,8 @@ const CueIndex& cue_index() {
 
 class TextScanner {
  public:
-  TextScanner(const std::string& source, Facts& facts) : context_{facts, source}, source_{source} {}
+  TextScanner(const std::string& source, Facts& facts, ReadObserver* observer)
+      : context_{facts, source}, source_{source}, observer_(observer) {}
 
   void scan(ByteStream& bytes) {
     const Limit& line_limit = context_.facts.limits.line_bytes;
@@ -70,7 +71,11 @@ class TextScanner {
       }
       while (!lines.empty()) {
         const size_t end = std::min(lines.find('\n'), lines.size() - 1);
-        read_line({trim_right(lines.substr(0, end)), ++source_.lines});
+        const Line line{trim_right(lines.substr(0, end)), ++source_.lines};
+        const LineUse use = read_line(line);
+        if (observer_ != nullptr) {
+          observer_->on_line(line, use, use == LineUse::taken ? text_formats()[*last_taker_].name : "");
+        }
         lines.remove_prefix(end + 1);
       }
     }
@@ -90,12 +95,9 @@ class TextScanner {
            !(text.size() > seventh_decimal && text[19] == '.' && is_digit(text[seventh_decimal]));
   }
 
-  void read_line(const Line& raw) {
+  LineUse read_line(const Line& raw) {
     if (is_plain_log_line(raw.text)) {
-      if (!sections_.is_muted()) {
-        offer(raw, 0);
-      }
-      return;
+      return !sections_.is_muted() && offer(raw, 0) ? LineUse::taken : LineUse::none;
     }
     const bool is_fan_out = is_fan_out_ || sections_.is_fan_out();
     const UnmarkedLine unmarked = remove_paste_marks(raw.text, is_fan_out);
@@ -107,28 +109,33 @@ class TextScanner {
       opening_ends_at_ = line.number + opening_lines;
     }
     if (is_heading || sections_.is_muted()) {
-      return;
+      return is_heading ? LineUse::heading : LineUse::none;
     }
     if (is_journal_json(trim_left(line.text))) {
-      offer_journal_entry(line);
-    } else if (offer(line, starts_with_time_stamp(line.text) ? 0 : index_.listings)) {
-      note_host(is_fan_out ? unmarked.host : sections_.prompt_host(), raw);
+      return offer_journal_entry(line) ? LineUse::journal_entry : LineUse::none;
     }
+    if (!offer(line, starts_with_time_stamp(line.text) ? 0 : index_.listings)) {
+      return LineUse::none;
+    }
+    note_host(is_fan_out ? unmarked.host : sections_.prompt_host(), raw);
+    return LineUse::taken;
   }
 
-  void offer_journal_entry(const Line& line) {
+  bool offer_journal_entry(const Line& line) {
     if (line.number > opening_ends_at_ && index_.cued_by(line.text, cues_found_) == 0) {
-      return;
+      return false;
     }
     const std::optional<std::string> text = journal_json_as_text(line.text);
     if (!text) {
       context_.report(ErrorType::dump_malformed,
                       fmt::format("line {}: a journal entry is not valid JSON", line.number));
-      return;
+      return false;
     }
+    bool is_taken = false;
     for (const std::string_view part : split(*text, '\n')) {
-      offer({trim_right(part), line.number}, 0);
+      is_taken |= offer({trim_right(part), line.number}, 0);
     }
+    return is_taken;
   }
 
   bool offer(const Line& line, FormatSet candidates) {
@@ -183,12 +190,16 @@ class TextScanner {
     if (sections_.is_bug_report()) {
       source_.formats.emplace("nvidia-bug-report");
     }
+    if (observer_ != nullptr) {
+      observer_->on_text_end(source_);
+    }
     context_.facts.sources.push_back(std::move(source_));
   }
 
   const CueIndex& index_ = cue_index();
   TextContext context_;
   Source source_;
+  ReadObserver* observer_;
   Sections sections_{context_};
   std::vector<std::unique_ptr<TextParser>> parsers_{text_formats().size()};
   std::optional<size_t> last_taker_;
@@ -201,8 +212,8 @@ class TextScanner {
 
 }  // namespace
 
-void scan_text(ByteStream& bytes, const std::string& source, Facts& facts) {
-  TextScanner(source, facts).scan(bytes);
+void scan_text(ByteStream& bytes, const std::string& source, Facts& facts, ReadObserver* observer) {
+  TextScanner(source, facts, observer).scan(bytes);
 }
 
 }  // namespace topotriage

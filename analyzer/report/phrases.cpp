@@ -52,21 +52,6 @@ std::string nvlink_phrase(const Matrix& matrix) {
                                      : " between some GPUs");
 }
 
-// "7 GPUs", "mlx5_2", "3 devices".
-std::string devices_phrase(const Machine& machine, const std::set<Address>& devices) {
-  if (devices.size() == 1) {
-    const std::string name = machine.name_of(*devices.begin());
-    return std::ranges::any_of(name, is_digit) ? name : fmt::format("{} {}", name, *devices.begin());
-  }
-  std::set<std::string> kinds;
-  for (const Address device : devices) {
-    const std::string name = machine.name_of(device);
-    kinds.emplace(name.starts_with("GPU") ? "GPU" : name.starts_with("mlx") ? "NIC" : name);
-  }
-  const std::string kind = kinds.size() == 1 ? *kinds.begin() : "device";
-  return count_of(devices.size(), kind, kind == "NVSwitch" ? "NVSwitches" : "");
-}
-
 std::string board_serial(const Machine& machine, Address address) {
   for (const NicBoard& board : machine.nic_boards) {
     for (const Nic& nic : board.nics) {
@@ -166,6 +151,20 @@ std::string fabric_manager_phrase(const Machine& machine) {
   const std::string reason =
       machine.platform.reason.empty() ? "" : fmt::format(" ({})", machine.platform.reason);
   return fmt::format("Fabric Manager {}{}{}{}", need, reason, state.empty() ? "" : "; ", joined(state, ", "));
+}
+
+std::string devices_phrase(const Machine& machine, const std::set<Address>& devices) {
+  if (devices.size() == 1) {
+    const std::string name = machine.name_of(*devices.begin());
+    return std::ranges::any_of(name, is_digit) ? name : fmt::format("{} {}", name, *devices.begin());
+  }
+  std::set<std::string> kinds;
+  for (const Address device : devices) {
+    const std::string name = machine.name_of(device);
+    kinds.emplace(name.starts_with("GPU") ? "GPU" : name.starts_with("mlx") ? "NIC" : name);
+  }
+  const std::string kind = kinds.size() == 1 ? *kinds.begin() : "device";
+  return count_of(devices.size(), kind, kind == "NVSwitch" ? "NVSwitches" : "");
 }
 
 std::string consequences_phrase(const Diagnosis& diagnosis, size_t position) {

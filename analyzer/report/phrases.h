@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ std::string topology_phrase(const Machine& machine);
 
 // "Fabric Manager is needed: ...; installed, running, version 550.90.07"; empty if nothing is known.
 std::string fabric_manager_phrase(const Machine& machine);
+
+// "7 GPUs", "mlx5_2", "3 devices".
+std::string devices_phrase(const Machine& machine, const std::set<Address>& devices);
 
 // "Xid 45 on 7 GPUs, SXid 20034 on 4 NVSwitches"; empty if nothing followed from that finding.
 std::string consequences_phrase(const Diagnosis& diagnosis, size_t position);

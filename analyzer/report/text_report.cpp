@@ -12,12 +12,6 @@ namespace {
 constexpr size_t headline_indent = 9;
 constexpr size_t detail_indent = 12;
 
-Tone tone_of(Severity severity) {
-  return severity == Severity::error     ? Tone::bad
-         : severity == Severity::warning ? Tone::doubtful
-                                         : Tone::strong;
-}
-
 Tone tone_of(Verdict verdict) {
   return verdict == Verdict::fault ? Tone::bad : verdict == Verdict::clean ? Tone::good : Tone::doubtful;
 }
@@ -57,7 +51,7 @@ class TextReport {
       : diagnosis_(diagnosis), machine_(diagnosis.machine), options_(options), out_(options.style) {}
 
   std::string write() {
-    write_headline();
+    write_headline(diagnosis_, options_.input_name, out_);
     for (size_t position = 0; position < diagnosis_.findings.size(); ++position) {
       if (options_.is_verbose || !diagnosis_.findings[position].caused_by) {
         write_finding(position);
@@ -73,19 +67,6 @@ class TextReport {
  private:
   Terminal& label(std::string_view name) { return out_.put(name, Tone::strong, detail_indent); }
   Terminal& detail(std::string_view name) { return out_.put("  ").put(name, Tone::faint, detail_indent - 2); }
-
-  void write_headline() {
-    out_.put(machine_.host.name.value_or("machine") + "  ", Tone::strong, headline_indent)
-        .put(machine_phrase(machine_));
-    if (!options_.input_name.empty()) {
-      out_.put("   from " + options_.input_name, Tone::faint);
-    }
-    std::string verdict(to_string(diagnosis_.verdict));
-    std::ranges::transform(verdict, verdict.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
-    out_.end_line()
-        .put(verdict + "  ", tone_of(diagnosis_.verdict), headline_indent)
-        .wrap(verdict_phrase(diagnosis_));
-  }
 
   void write_finding(size_t position) {
     const Finding& finding = diagnosis_.findings[position];
@@ -229,6 +210,25 @@ class TextReport {
 };
 
 }  // namespace
+
+Tone tone_of(Severity severity) {
+  return severity == Severity::error     ? Tone::bad
+         : severity == Severity::warning ? Tone::doubtful
+                                         : Tone::strong;
+}
+
+void write_headline(const Diagnosis& diagnosis, const std::string& input_name, Terminal& out) {
+  out.put(diagnosis.machine.host.name.value_or("machine") + "  ", Tone::strong, headline_indent)
+      .put(machine_phrase(diagnosis.machine));
+  if (!input_name.empty()) {
+    out.put("   from " + input_name, Tone::faint);
+  }
+  std::string verdict(to_string(diagnosis.verdict));
+  std::ranges::transform(verdict, verdict.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
+  out.end_line()
+      .put(verdict + "  ", tone_of(diagnosis.verdict), headline_indent)
+      .wrap(verdict_phrase(diagnosis));
+}
 
 std::string text_report(const Diagnosis& diagnosis, const TextOptions& options) {
   return TextReport(diagnosis, options).write();

@@ -15,4 +15,9 @@ struct TextOptions {
 
 std::string text_report(const Diagnosis& diagnosis, const TextOptions& options = {});
 
+// The first two lines: the machine and the verdict.
+void write_headline(const Diagnosis& diagnosis, const std::string& input_name, Terminal& out);
+
+Tone tone_of(Severity severity);
+
 }  // namespace topotriage

@@ -1,4 +1,5 @@
 #include "analyzer/compare/baseline.h"
+#include "analyzer/report/html/machine_page.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/junit.h"
 #include "analyzer/report/markdown_report.h"
@@ -23,6 +24,9 @@ std::string render_diagnosis(const Diagnosis& diagnosis, const std::string& form
   if (format == "markdown") {
     return markdown_report(diagnosis);
   }
+  if (format == "html") {
+    return html_report(diagnosis, input_name);
+  }
   if (format == "junit") {
     return junit_report(diagnosis, failing_severity(arguments));
   }
@@ -44,7 +48,7 @@ std::map<std::string, Verdicts> compare_with_given_baseline(Machine& machine, co
 }
 
 int run_analyze(const Arguments& arguments) {
-  const std::string format = arguments.choice("format", {"text", "json", "markdown", "junit"});
+  const std::string format = arguments.choice("format", {"text", "json", "markdown", "html", "junit"});
   const Policy policy = policy_given(arguments);
   const std::optional<Severity> failing = failing_severity(arguments);
 

@@ -4,6 +4,7 @@
 namespace topotriage {
 
 Command analyze_command();
+Command tree_command();
 Command explain_command();
 Command diff_command();
 Command fleet_command();
@@ -14,7 +15,7 @@ Command labels_command();
 const std::vector<Command>& commands() {
   static const std::vector<Command> all = {
       // One machine
-      analyze_command(), explain_command(),
+      analyze_command(), tree_command(), explain_command(),
 
       // Many machines
       diff_command(), fleet_command(), regress_command(),

@@ -4,6 +4,7 @@
 #include <boost/filesystem/operations.hpp>
 
 #include "analyzer/report/fleet_report.h"
+#include "analyzer/report/html/fleet_page.h"
 #include "parsers/facts/text.h"
 #include "parsers/formats/host/manifest.h"
 #include "tools/cli/output.h"
@@ -90,6 +91,9 @@ std::string render_fleet(const Fleet& fleet, const std::string& format, const Ar
   if (format == "csv") {
     return fleet_csv(fleet);
   }
+  if (format == "html") {
+    return fleet_html(fleet);
+  }
   if (format == "markdown") {
     return fleet_markdown(fleet);
   }
@@ -100,7 +104,7 @@ std::string render_fleet(const Fleet& fleet, const std::string& format, const Ar
 }
 
 int run_fleet(const Arguments& arguments) {
-  const std::string format = arguments.choice("format", {"text", "json", "csv", "markdown", "junit"});
+  const std::string format = arguments.choice("format", {"text", "json", "csv", "html", "markdown", "junit"});
   const std::optional<Severity> failing = failing_severity(arguments);
   const Fleet fleet = read_fleet(arguments);
   write_output(arguments, render_fleet(fleet, format, arguments));

@@ -1,0 +1,182 @@
+#include "analyzer/report/html/machine_page.h"
+
+#include <algorithm>
+
+#include "analyzer/report/html/drawing.h"
+#include "analyzer/report/html/event_list.h"
+#include "analyzer/report/html/heat_map.h"
+#include "analyzer/report/html/page.h"
+#include "analyzer/report/phrases.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+Markup html_commands(const std::vector<std::string>& commands) {
+  Markup lines;
+  for (const std::string& command : commands) {
+    lines += markup("{}\n", command);
+  }
+  return commands.empty() ? lines : markup("<pre>{}</pre>\n", lines);
+}
+
+Markup html_fold(std::string_view summary, const Markup& content) {
+  return content.text.empty() ? content
+                              : markup("<details><summary>{}</summary>\n{}</details>\n", summary, content);
+}
+
+Markup html_topic(std::string_view title, const Markup& content) {
+  return content.text.empty() ? content : markup("<h3>{}</h3>\n{}", title, content);
+}
+
+class MachinePage {
+ public:
+  explicit MachinePage(const Diagnosis& diagnosis)
+      : diagnosis_(diagnosis), machine_(diagnosis.machine), marks_(marks_of_findings(diagnosis)) {}
+
+  std::string write(const std::string& input_name) const {
+    const std::string name = machine_.host.name.value_or("Unnamed machine");
+    const std::string subtitle =
+        machine_phrase(machine_) + (input_name.empty() ? "" : " · from " + input_name);
+    Markup body = html_header(name, subtitle, diagnosis_.verdict, verdict_phrase(diagnosis_));
+    for (size_t position = 0; position < marks_.size(); ++position) {
+      body += marks_[position].is_consequence ? Markup() : cause(position);
+    }
+    body += html_section("Problems with the input", input_errors());
+    body += html_section("The machine", figure());
+    body += html_section("GPU and NIC matrix", html_heat_map(machine_));
+    body += html_section("Timeline", html_timeline(diagnosis_));
+    body += html_section("Fabric", fabric());
+    body += html_section("What was checked", coverage());
+    return html_page(fmt::format("{}: {}", name, to_string(diagnosis_.verdict)), body);
+  }
+
+ private:
+  std::string blamed_part(const Finding& finding) const {
+    return fmt::format("{}", fmt::join(blamed_part_phrases(machine_, finding), " · "));
+  }
+
+  Markup choice(size_t position, std::string_view label) const {
+    if (diagnosis_.findings[position].devices.empty()) {
+      return {};
+    }
+    return markup(R"(<button type="button" class="{}" data-choose="{}" aria-pressed="false">{}</button>)",
+                  style_of(marks_[position]), position, label);
+  }
+
+  Markup evidence(const Finding& finding) const {
+    Markup lines;
+    for (const Evidence& item : finding.evidence) {
+      lines += markup(
+          "<div class=\"evidence\"><span class=\"faint\">{}</span><div class=\"line\">{}</div></div>\n",
+          place_phrase(machine_, item), item.text);
+    }
+    return lines;
+  }
+
+  Markup consequences(size_t position) const {
+    Markup items;
+    for (const Finding* finding : diagnosis_.consequences_of(position)) {
+      items +=
+          markup("<div class=\"effect\">{}<b>{}</b> <span class=\"faint\">{} · {}</span><p>{}</p>{}</div>\n",
+                 choice(static_cast<size_t>(finding - diagnosis_.findings.data()), "Show in the picture"),
+                 finding->code, to_string(*finding->severity), blamed_part(*finding), finding->message,
+                 evidence(*finding));
+    }
+    return html_fold("Led to " + consequences_phrase(diagnosis_, position), items);
+  }
+
+  Markup cause(size_t position) const {
+    const Finding& finding = diagnosis_.findings[position];
+    const Mark& mark = marks_[position];
+    Markup content =
+        markup("{}<h2><span class=\"badge\">{} · {}</span> {} <small>{}</small></h2>\n<p>{}</p>\n",
+               choice(position, "Show in the picture"), mark.badge(), to_string(mark.severity), finding.code,
+               blamed_part(finding), finding.message);
+    if (!finding.fix.empty()) {
+      content += markup("<p><b>What to do.</b> {}</p>\n", finding.fix);
+    }
+    content += html_commands(finding.commands);
+    content += html_fold("Evidence: " + count_of(finding.evidence.size(), "line"), evidence(finding));
+    content += consequences(position);
+    return markup("<article class=\"{}\" id=\"finding-{}\">{}</article>\n", style_of(mark), mark.number,
+                  content);
+  }
+
+  Markup input_errors() const {
+    std::vector<std::string> lines;
+    lines.reserve(machine_.errors.size());
+    for (const InputError& error : machine_.errors) {
+      lines.push_back(fmt::format("{}: {}: {}", to_string(error.type), error.source, error.message));
+    }
+    return html_list(lines);
+  }
+
+  Markup picture_key(const Picture& picture) const {
+    Markup key;
+    if (!marks_.empty()) {
+      key +=
+          markup(R"(<span><b class="error">{}</b> error</span><span><b class="warning">{}</b> warning</span>)"
+                 R"(<span><b>{}</b> follows from the cause with that number</span>)",
+                 sign_of(Severity::error), sign_of(Severity::warning), consequence_sign);
+    }
+    if (machine_.topology.topology_class == TopologyClass::dma) {
+      key += markup(R"(<span><i class="pairing"></i> a NIC and its DMA function</span>)");
+    }
+    return markup("<p class=\"key\">{}<span>{}</span></p>\n", key, picture.left_out);
+  }
+
+  Markup figure() const {
+    const Picture picture = picture_of(diagnosis_);
+    Markup content = markup("<p>Topology {}.</p>\n", topology_phrase(machine_));
+    if (picture.groups.empty()) {
+      return content;
+    }
+    Markup choices;
+    for (size_t position = 0; position < marks_.size(); ++position) {
+      if (const Mark& mark = marks_[position]; !mark.is_consequence) {
+        choices += choice(position, fmt::format("{} · {}", mark.badge(), mark.text));
+      }
+    }
+    content += markup("<figure id=\"picture\"><nav>{}</nav>\n<div class=\"wide\">{}</div>{}</figure>\n",
+                      choices, inline_drawing(picture), picture_key(picture));
+    content += html_fold("GPUs and the NICs that serve them", html_table(complex_table(machine_)));
+    content += html_fold("NIC boards", html_table(board_table(machine_)));
+    return content;
+  }
+
+  Markup fabric() const {
+    const std::string service = fabric_manager_phrase(machine_);
+    Markup content = service.empty() ? Markup() : markup("<p>{}.</p>\n", service);
+    content += html_table(fabric_table(machine_));
+    return content;
+  }
+
+  Markup coverage() const {
+    Markup content = html_topic("Not checked, since the input lacks", html_list(diagnosis_.unchecked));
+    content += html_topic("Please send the output of", html_commands(diagnosis_.requests));
+    content += html_topic("Or, without the collector", html_commands(diagnosis_.requests_without_collector));
+    content += html_topic("Harmless", html_list(diagnosis_.harmless));
+    std::vector<std::string> ignored;
+    ignored.reserve(diagnosis_.ignored.size());
+    for (const Finding& finding : diagnosis_.ignored) {
+      ignored.push_back(fmt::format("{} {}", finding.code, blamed_part(finding)));
+    }
+    content += html_topic("Ignored", html_list(ignored));
+    content += html_fold("Every check", html_table(check_table(diagnosis_)));
+    content += html_fold("Files that were read", html_list(recognized_phrases(machine_)));
+    return content;
+  }
+
+  const Diagnosis& diagnosis_;
+  const Machine& machine_;
+  const std::vector<Mark> marks_;
+};
+
+}  // namespace
+
+std::string html_report(const Diagnosis& diagnosis, const std::string& input_name) {
+  return MachinePage(diagnosis).write(input_name);
+}
+
+}  // namespace topotriage

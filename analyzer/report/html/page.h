@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analyzer/report/html/markup.h"
+#include "analyzer/report/tables.h"
+
+// The parts that the pages for one machine and for a fleet share.
+
+namespace topotriage {
+
+// A whole document, with its styles and script inside. Its policy forbids loading anything.
+std::string html_page(std::string_view title, const Markup& body);
+
+// The band at the top.
+Markup html_header(std::string_view title, std::string_view subtitle, Verdict verdict,
+                   std::string_view summary);
+
+// These three are empty when they have no content.
+Markup html_section(std::string_view title, const Markup& content);
+Markup html_table(const Table& table);
+Markup html_list(const std::vector<std::string>& items);
+
+std::string_view sign_of(Verdict verdict);
+
+}  // namespace topotriage

@@ -42,8 +42,8 @@ std::optional<Address> likely_pf_of(const PciDevice& device, const PciTree& pci)
   }
   // A GPU's VFs have its own ids, and start at function 4.
   const auto is_like_first = [&](const PciDevice* other) {
-    return other != nullptr && other->has_base_class(pci_base_class::display) &&
-           other->device_id == first->device_id;
+    return other != nullptr && (!other->class_code || other->has_base_class(pci_base_class::display)) &&
+           other->device_id == first->device_id && other->listed_name == first->listed_name;
   };
   const bool is_gpu_vf = device.vendor_id == pci_vendor::nvidia && is_like_first(&device) &&
                          is_like_first(pci.find({device.address.domain, device.address.bus, 0, 4}));

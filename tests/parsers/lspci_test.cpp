@@ -52,7 +52,7 @@ TEST_CASE("lspci's first line is read in each layout") {
            "0000:19:00.0 3D controller [0302]: NVIDIA Corporation Device [10de:2330] (rev a1)",
            "19:00.0 0302: 10de:2330 (rev a1)",
            "19:00.0 Class 0302: Device 10de:2330 (rev a1)",
-           "15:01.0/19:00.0 3D controller: NVIDIA Corporation Device 2330",
+           "0000:15:01.0/19:00.0 3D controller: NVIDIA Corporation Device 2330",
            "0000:19:00.0 0x030200: Vendor 0x10de Device 0x2330 (rev 0xa1)",
        }) {
     CAPTURE(line);
@@ -123,6 +123,14 @@ TEST_CASE("no cut of a healthy listing raises an alarm") {
   }
   const Facts cut = facts_of(before(verbose_listing, "\tKernel driver in use: nvidia"));
   CHECK(has_error(cut.errors, ErrorType::input_truncated));
+}
+
+TEST_CASE("a listing that stops inside any block is cut, and one that only lost its last blank line is not") {
+  const std::string text = std::string(verbose_listing) +
+                           "ff:00.0 System peripheral: Intel Corporation Device 3250\n"
+                           "\tControl: I/O- Mem- BusMaster-\n";
+  CHECK(facts_of(text).errors.empty());
+  CHECK(has_error(facts_of(text + "\tCapabilities: [40] Exp").errors, ErrorType::input_truncated));
 }
 
 TEST_CASE("lspci without root is a typed error") {

@@ -19,8 +19,8 @@ namespace {
 // Prose can start with an address too, so a class that we cannot name is taken only in a running listing.
 std::optional<PciFunction> parse_lspci_heading(std::string_view text, bool is_in_listing) {
   const std::string_view word = before(text, " ");
-  // With -PP the bridges above come first: "00:01.0/01:00.0".
-  const std::optional<Address> address = contains(word, ".") ? parse_address(base_name(word)) : std::nullopt;
+  // With -PP the bridges above come first, and only the first has a domain: "0008:00:01.0/01:00.0".
+  std::optional<Address> address = contains(word, ".") ? parse_address(base_name(word)) : std::nullopt;
   const std::string_view rest = trim_left(after(text, " "));
   if (!address || !contains(rest, ": ")) {
     return std::nullopt;
@@ -33,6 +33,7 @@ std::optional<PciFunction> parse_lspci_heading(std::string_view text, bool is_in
   if (!class_id && !(could_be_class && (is_in_listing || class_name.ends_with(" controller")))) {
     return std::nullopt;
   }
+  address->domain = parse_address(before(word, "/")).value_or(*address).domain;
   PciFunction function;
   function.address = *address;
   constexpr uint16_t class_of_all_ones = 0xffff;
@@ -131,6 +132,7 @@ class LspciParser : public TextParser {
   // What is known of the listing so far.
   struct OpenListing {
     std::vector<PciFunction> functions;
+    std::set<std::string> closing_words;  // how the last lines of whole blocks start
     bool is_filtered = false;
     bool is_verbose = false;
     bool shows_drivers = false;  // `lspci -F` and old versions print none
@@ -143,6 +145,7 @@ class LspciParser : public TextParser {
     }
     if (block_) {
       block_->mark_successor();
+      listing_.closing_words.insert(last_word_);
     }
     close_block();
     // Addresses only rise, so a fall starts the output of another command.
@@ -170,6 +173,7 @@ class LspciParser : public TextParser {
   bool read_detail(const Line& line) {
     // Without their tabs the lines that we have no use for cannot be told from prose, so they are let pass.
     constexpr uint64_t longest_gap = 60;
+    constexpr size_t longest_word = 12;
     const bool is_far = line.number > last_line_ + (has_details_ ? longest_gap : 2);
     if (is_far) {
       return false;
@@ -181,6 +185,7 @@ class LspciParser : public TextParser {
     }
     last_line_ = line.number;
     has_details_ = true;
+    last_word_ = before(before(trim_left(line.text), ":"), " ").substr(0, longest_word);
     return true;
   }
 
@@ -205,9 +210,12 @@ class LspciParser : public TextParser {
     const bool is_machine = !listing_.is_filtered && has_variety_of_machine(functions);
     const bool lacks_end = is_machine && has_link_past_end(functions);
     const PciFunction& last = functions.back();
-    // A paste often loses its last blank line, but these devices end with a line about their driver.
-    const bool is_cut = ends_inside_block && (lacks_end || last.vendor_id == pci_vendor::nvidia ||
-                                              last.vendor_id == pci_vendor::mellanox);
+    // A paste often loses its last blank line. But a block ends as others did, and NVIDIA's devices end with
+    // a line about their driver.
+    const bool ends_oddly = is_machine && !listing_.closing_words.contains(last_word_);
+    const bool is_cut =
+        ends_inside_block && (lacks_end || ends_oddly || last.vendor_id == pci_vendor::nvidia ||
+                              last.vendor_id == pci_vendor::mellanox);
     const bool may_be_cut =
         ends_inside_block && (last.reads_all_ones || last.has_class(pci_class::pci_bridge));
     if (is_cut) {
@@ -246,6 +254,7 @@ class LspciParser : public TextParser {
   std::optional<LspciBlock> block_;
   size_t heading_indentation_ = 0;
   uint64_t last_line_ = 0;
+  std::string last_word_;
   int section_number_ = 0;
   bool has_details_ = false;  // a line has followed the heading
 };

@@ -191,6 +191,15 @@ AcsPlan plan_acs(const PciTree& pci, const Topology& topology, std::optional<boo
   return plan;
 }
 
+std::vector<AcsRequirement> requirements_of_table(AcsTable table, const PciTree& pci,
+                                                  const Topology& topology) {
+  PortRoles roles(pci);
+  for (size_t position = 0; position < topology.complexes.size(); ++position) {
+    roles.add(topology.complexes[position], position);
+  }
+  return roles.requirements(table);
+}
+
 std::string config_acs_value(const std::vector<AcsRequirement>& requirements) {
   std::string value;
   for (const AcsRequirement& requirement : requirements) {

@@ -50,6 +50,10 @@ struct AcsPlan {
 
 AcsPlan plan_acs(const PciTree& pci, const Topology& topology, std::optional<bool> virtualization_given);
 
+// What a table asks of the ports if it is applied to every complex, whether or not it is meant for them.
+std::vector<AcsRequirement> requirements_of_table(AcsTable table, const PciTree& pci,
+                                                  const Topology& topology);
+
 // "xx110x1@0008:02:00.0;xx101x1@0008:02:03.0", which follows "pci=config_acs=".
 std::string config_acs_value(const std::vector<AcsRequirement>& requirements);
 

@@ -9,6 +9,11 @@ Command explain_command();
 Command diff_command();
 Command fleet_command();
 Command regress_command();
+Command topo_command();
+Command check_command();
+Command dump_command();
+Command setpci_acs_command();
+Command write_grub_acs_command();
 Command check_fabric_command();
 Command labels_command();
 
@@ -19,6 +24,9 @@ const std::vector<Command>& commands() {
 
       // Many machines
       diff_command(), fleet_command(), regress_command(),
+
+      // In place of rdma_topo
+      topo_command(), check_command(), dump_command(), setpci_acs_command(), write_grub_acs_command(),
 
       // In place of other tools
       check_fabric_command(), labels_command(),

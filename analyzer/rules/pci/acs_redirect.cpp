@@ -1,4 +1,6 @@
 // The rule for machines that NVIDIA's tables do not cover: no redirect between a GPU and its peer.
+#include "analyzer/rules/pci/acs_redirect.h"
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -10,11 +12,6 @@
 
 namespace topotriage {
 namespace {
-
-constexpr AcsPattern no_redirect{"x0000x0"};
-
-// The GPUs and NICs whose direct traffic passes each switch port.
-using PeerPaths = std::map<Address, std::set<Address>>;
 
 void add_peer_path(Address member, Address shared_switch, const PciTree& pci, PeerPaths& paths) {
   for (const PciDevice* bridge : pci.ancestors(member)) {
@@ -83,10 +80,6 @@ bool serves_virtual_machines(const Machine& machine) {
       std::ranges::any_of(machine.pci.of_kind(DeviceKind::gpu), is_passed_through));
 }
 
-bool redirects(const PciDevice& port) {
-  return port.acs && (port.acs->value.control & acs_bit::redirect) != 0;
-}
-
 Finding report_redirect(const std::vector<AcsRequirement>& ports, const PeerPaths& paths,
                         const Machine& machine) {
   Finding finding{.brief = "ACS redirect", .commands = setpci_commands(ports)};
@@ -128,19 +121,8 @@ void check_redirect_on_peer_paths(const Machine& machine, Verdicts& out) {
     return;
   }
   const AcsPlan plan = plan_acs(pci, machine.topology, machine.virtualization_given);
-  if (serves_virtual_machines(machine) || pci.of_kind(DeviceKind::gpu).empty()) {
-    return;
-  }
-  PeerPaths paths;
-  for (size_t position = 0; position < machine.topology.complexes.size(); ++position) {
-    const Complex& complex = machine.topology.complexes[position];
-    if (complex.topology_class == TopologyClass::inline_switch &&
-        !std::ranges::binary_search(plan.complexes, position)) {
-      add_gpu_to_nic_paths(complex, pci, paths);
-    }
-  }
+  const PeerPaths paths = find_peer_paths(machine, plan);
   if (plan.table == AcsTable::none) {
-    add_gpu_to_gpu_paths(machine, paths);
     note_redirect_off_path(paths, pci, out);
   }
   std::vector<AcsRequirement> redirecting;
@@ -160,6 +142,28 @@ void check_redirect_on_peer_paths(const Machine& machine, Verdicts& out) {
 }
 
 }  // namespace
+
+bool redirects(const PciDevice& port) {
+  return port.acs && (port.acs->value.control & acs_bit::redirect) != 0;
+}
+
+PeerPaths find_peer_paths(const Machine& machine, const AcsPlan& plan) {
+  PeerPaths paths;
+  if (serves_virtual_machines(machine)) {
+    return paths;
+  }
+  for (size_t position = 0; position < machine.topology.complexes.size(); ++position) {
+    const Complex& complex = machine.topology.complexes[position];
+    if (complex.topology_class == TopologyClass::inline_switch &&
+        !std::ranges::binary_search(plan.complexes, position)) {
+      add_gpu_to_nic_paths(complex, machine.pci, paths);
+    }
+  }
+  if (plan.table == AcsTable::none) {
+    add_gpu_to_gpu_paths(machine, paths);
+  }
+  return paths;
+}
 
 void define_acs_redirect_rules(Catalogue& all) {
   all.define(

@@ -1,5 +1,7 @@
 #include "parsers/bundle/archive_reader.h"
 
+#include <utility>
+
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
@@ -22,14 +24,14 @@ std::string text_or_empty(const char* text) {
 }
 
 std::string tidy_entry_path(const char* name) {
-  std::string path = text_or_empty(name);
+  std::string_view path = name == nullptr ? "" : name;
   while (path.starts_with("./")) {
-    path.erase(0, 2);
+    path.remove_prefix(2);
   }
   while (path.ends_with('/')) {
-    path.pop_back();
+    path.remove_suffix(1);
   }
-  return path;
+  return std::string(path);
 }
 
 std::optional<ArchiveEntry> describe_entry(archive_entry* header) {
@@ -51,11 +53,21 @@ std::optional<ArchiveEntry> describe_entry(archive_entry* header) {
   return entry;
 }
 
+// Either field will do, so that a tar with one of them damaged is not taken for text.
+bool is_tar_header(std::string_view head) {
+  using namespace std::string_view_literals;
+  constexpr size_t checksum_offset = 148;
+  constexpr size_t magic_offset = 257;
+  const std::string_view magic = head.substr(std::min(head.size(), magic_offset));
+  std::string_view checksum = head.substr(std::min(head.size(), checksum_offset));
+  return magic.starts_with("ustar\0"sv) || magic.starts_with("ustar  \0"sv) ||
+         (consume_while(checksum, is_digit).size() == 6 && checksum.starts_with("\0 "sv));
+}
+
 }  // namespace
 
 Packing packing_of(std::string_view head) {
   using namespace std::string_view_literals;
-  constexpr size_t tar_magic_offset = 257;
   if (head.starts_with(gzip_magic)) {
     return Packing::gzip;
   }
@@ -71,32 +83,44 @@ Packing packing_of(std::string_view head) {
   if (head.starts_with("PK\3\4")) {
     return Packing::zip;
   }
-  const std::string_view magic = head.substr(std::min(head.size(), tar_magic_offset));
-  return magic.starts_with("ustar\0"sv) || magic.starts_with("ustar  \0"sv) ? Packing::tar : Packing::none;
+  return is_tar_header(head) ? Packing::tar : Packing::none;
 }
 
 ArchiveReader::ArchiveReader(ByteStream& packed, Packing packing, OnError on_error)
-    : packed_(packed),
+    : packed_(packed, packing == Packing::zip ? zip_tail_size : 0),
       packing_(packing),
+      zip_descriptor_(packing == Packing::zip ? packed.seekable_descriptor() : -1),
       on_error_(std::move(on_error)),
-      archive_(archive_read_new(), archive_read_free) {
-  if (!open()) {
+      archive_(nullptr, archive_read_free) {
+  open();
+}
+
+void ArchiveReader::open() {
+  archive_.reset(archive_read_new());
+  has_ended_ = !open_for_packing();
+  if (has_ended_) {
     report(on_error_);
+  } else if (packing_ != Packing::tar && packing_ != Packing::zip &&
+             archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE) {
+    // libarchive would pass the packed bytes on as they are.
+    on_error_(ErrorType::input_corrupt, "the header of the compressed data is damaged");
     has_ended_ = true;
   }
 }
 
 // Formats and filters are enabled one by one: libarchive's "all" would run outside programs.
-bool ArchiveReader::open() {
+bool ArchiveReader::open_for_packing() {
   archive* const reader = archive_.get();
   if (packing_ == Packing::tar) {
     archive_read_set_format(reader, ARCHIVE_FORMAT_TAR);
   } else if (packing_ == Packing::zip) {
-    archive_read_support_format_zip(reader);
-    // Only the index at a zip's end says which entries are links.
-    const int descriptor = packed_.seekable_descriptor();
-    if (descriptor >= 0 && lseek(descriptor, 0, SEEK_SET) == 0) {
-      return archive_read_open_fd(reader, descriptor, stream_block_size) == ARCHIVE_OK;
+    if (zip_descriptor_ >= 0 && !is_index_damaged_) {
+      // Only the index at a zip's end says which entries are links.
+      archive_read_support_format_zip_seekable(reader);
+    }
+    archive_read_support_format_zip_streamable(reader);
+    if (zip_descriptor_ >= 0 && lseek(zip_descriptor_, 0, SEEK_SET) == 0) {
+      return archive_read_open_fd(reader, zip_descriptor_, stream_block_size) == ARCHIVE_OK;
     }
   } else {
     archive_read_support_format_raw(reader);
@@ -117,15 +141,20 @@ std::optional<ArchiveEntry> ArchiveReader::next_entry() {
     archive_entry* header = nullptr;
     const int status = archive_read_next_header(archive_.get(), &header);
     if (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
+      ++entries_;
       if (auto entry = describe_entry(header)) {
         return entry;
       }
     } else if (status == ARCHIVE_EOF) {
-      check_end_mark();
+      check_end();
       has_ended_ = true;
     } else {
       report(on_error_);
       has_ended_ = status == ARCHIVE_FATAL;
+      // A zip can also be read from its start, without the index.
+      if (has_ended_ && entries_ == 0 && zip_descriptor_ >= 0 && !std::exchange(is_index_damaged_, true)) {
+        open();
+      }
     }
   }
   return std::nullopt;
@@ -154,7 +183,7 @@ std::string_view ArchiveReader::read_block(const OnError& on_error) {
 
 void ArchiveReader::report(const OnError& on_error) {
   const std::string reason = text_or_empty(archive_error_string(archive_.get()));
-  if (contains(to_lower(reason), "truncated")) {
+  if (reason.empty() || contains(to_lower(reason), "truncated")) {
     on_error(ErrorType::input_truncated, "the archive ends early");
   } else if (contains(to_lower(reason), "passphrase") || contains(to_lower(reason), "encrypt")) {
     on_error(ErrorType::input_unreadable, "it is encrypted; unpack it with its password first");
@@ -163,15 +192,36 @@ void ArchiveReader::report(const OnError& on_error) {
   }
 }
 
-// libarchive takes a tar that was cut between two entries for a whole one, and stops at a zeroed header.
-void ArchiveReader::check_end_mark() {
-  if (packing_ != Packing::tar) {
+// libarchive takes a tar that was cut between two entries for a whole one. It also stops at a zeroed tar
+// header, and at a damaged header between two bzip2 streams.
+void ArchiveReader::check_end() {
+  if (packing_ == Packing::zip) {
+    check_zip_end();
     return;
   }
-  const la_int64_t mark_size =
-      archive_filter_bytes(archive_.get(), 0) - archive_read_header_position(archive_.get());
-  if (mark_size < static_cast<la_int64_t>(2 * packing_header_size)) {
+  const la_int64_t consumed = archive_filter_bytes(archive_.get(), -1);
+  packed_.drain();
+  if (packed_.unpadded_size() > static_cast<uint64_t>(consumed)) {
+    on_error_(ErrorType::input_corrupt,
+              fmt::format("the data after byte {} is not part of the archive", consumed));
+  } else if (packing_ == Packing::tar && consumed - archive_read_header_position(archive_.get()) <
+                                             static_cast<la_int64_t>(2 * packing_header_size)) {
     on_error_(ErrorType::input_truncated, "the archive ends early");
+  }
+}
+
+// Without the index, libarchive skips an entry whose header is damaged, and does not miss the index.
+void ArchiveReader::check_zip_end() {
+  if (zip_descriptor_ < 0) {
+    packed_.drain();
+  }
+  const std::optional<uint16_t> stated =
+      stated_zip_entries(zip_descriptor_ < 0 ? packed_.tail() : zip_tail_of_file(zip_descriptor_));
+  if (!stated) {
+    on_error_(ErrorType::input_truncated, "the archive ends early");
+  } else if (entries_ < *stated && *stated != UINT16_MAX) {
+    on_error_(ErrorType::input_corrupt,
+              fmt::format("only {} of the zip's {} entries could be found", entries_, *stated));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "parsers/bundle/archive_end.h"
 #include "parsers/bundle/byte_stream.h"
 #include "parsers/formats/path_parser.h"
 
@@ -34,14 +35,19 @@ class ArchiveReader {
   std::string_view read_block(const OnError& on_error);
 
  private:
-  bool open();
+  void open();
+  bool open_for_packing();
   void report(const OnError& on_error);
-  void check_end_mark();
+  void check_end();
+  void check_zip_end();
 
-  ByteStream& packed_;
+  TailedStream packed_;
   Packing packing_;
+  int zip_descriptor_;  // -1 unless the zip can be read through its index
   OnError on_error_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
+  uint64_t entries_ = 0;
+  bool is_index_damaged_ = false;
   bool has_ended_ = false;
 };
 

@@ -19,9 +19,12 @@ class GzipStream : public ByteStream {
         input_ = packed_.next();
       }
       const bool is_starved = input_.empty();
+      const size_t size_before = input_.size();
       const Inflater::Result result = inflater_.inflate(input_, block_);
       if (result.status == Inflater::Status::damaged) {
         report_damage();
+        // The search for the next member must not find this one again.
+        input_.remove_prefix(!is_starved && input_.size() == size_before ? 1 : 0);
       }
       is_in_member_ = result.status == Inflater::Status::more;
       if (result.size > 0) {
@@ -44,7 +47,7 @@ class GzipStream : public ByteStream {
         report_damage();
       }
       if (is_damaged_) {
-        input_.remove_prefix(std::min(input_.find(member_start, 1), input_.size()));
+        input_.remove_prefix(std::min(input_.find(member_start), input_.size()));
       }
       if (!input_.empty()) {
         inflater_.start_member();

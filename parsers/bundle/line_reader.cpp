@@ -14,14 +14,14 @@ constexpr std::array<char, 6> first_bytes_of_noise = {'\r', '\0', '\x1b', '\xc2'
 // Drops an escape sequence's remainder: "[1;31m", "]0;title BEL", "(B".
 void skip_escape_sequence(std::string_view& text) {
   if (consume(text, "]")) {
-    consume_while(text, [](char c) { return c != '\a' && c != '\x1b' && c != '\n'; });
+    consume_while(text, [](char c) { return c != '\a' && c != '\x1b' && c != '\n' && c != '\r'; });
     consume(text, "\a");
     return;
   }
   if (consume(text, "[") || consume(text, "(")) {
     consume_while(text, [](char c) { return c >= ' ' && c <= '?'; });
   }
-  if (!text.empty() && text.front() != '\n') {
+  if (!text.empty() && text.front() != '\n' && text.front() != '\r') {
     text.remove_prefix(1);
   }
 }

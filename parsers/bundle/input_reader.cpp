@@ -12,6 +12,22 @@ namespace topotriage {
 
 namespace fs = boost::filesystem;
 
+namespace {
+
+bool is_named_as_packed(std::string_view path) {
+  static constexpr std::string_view endings[] = {".gz",  ".tgz", ".bz2", ".xz",
+                                                 ".txz", ".zst", ".tar", ".zip"};
+  return std::ranges::any_of(endings, [&](std::string_view ending) { return path.ends_with(ending); });
+}
+
+// Empty, binary or a scrap: not even text that happens to hold nothing of interest.
+bool holds_no_text(const Source& source) {
+  return source.formats.empty() &&
+         (source.why_passed_over.empty() ? source.lines <= 1 : source.why_passed_over == binary_content);
+}
+
+}  // namespace
+
 InputReader::InputReader(ReadOptions options) : options_(std::move(options)) {
   facts_.limits = options_.limits;
 }
@@ -22,6 +38,13 @@ OnError InputReader::errors_of(const std::string& source) {
     if (!is_over_expansion_limit_) {
       facts_.add_error({type, source, message});
     }
+  };
+}
+
+OnError InputReader::errors_of(const std::string& source, bool& is_corrupt) {
+  return [&is_corrupt, report = errors_of(source)](ErrorType type, const std::string& message) {
+    is_corrupt |= type == ErrorType::input_corrupt;
+    report(type, message);
   };
 }
 
@@ -65,9 +88,25 @@ void InputReader::read_path(const std::string& path, bool is_one_of_several) {
   } else if (type == fs::regular_file || is_shell_pipe) {
     FileStream content(path, errors_of(source));
     read_outermost({.path = path, .source = source}, content, source_prefix);
+    if (is_one_of_several) {
+      report_if_no_text(source);
+    }
   } else {
     facts_.add_error({ErrorType::input_unreadable, source,
                       error ? error.message() : "it is a device, a socket or a FIFO; pipe it to - instead"});
+  }
+}
+
+// Whoever names a file expects it to count, so the others must not pass for the whole.
+void InputReader::report_if_no_text(const std::string& source) {
+  if (facts_.sources.empty() || facts_.sources.back().name != source) {
+    return;
+  }
+  const Source& read = facts_.sources.back();
+  const bool has_error = !facts_.errors.empty() && facts_.errors.back().source == source;
+  if (holds_no_text(read) && read.lines == 0 && !has_error) {
+    facts_.add_error({ErrorType::input_unrecognized, source,
+                      read.why_passed_over.empty() ? "it is empty" : "it is " + read.why_passed_over});
   }
 }
 
@@ -104,6 +143,9 @@ void InputReader::read_directory(const std::string& path, const std::string& sou
     } else if (type == fs::directory_file) {
       member.type = Member::Type::directory;
     } else if (type != fs::regular_file) {
+      if (error) {
+        facts_.add_error({ErrorType::input_unreadable, member.source, error.message()});
+      }
       continue;
     }
     FileStream content(entry.string(), errors_of(member.source));
@@ -124,7 +166,19 @@ void InputReader::read_outermost(const Member& member, ByteStream& content,
     return true;
   });
   if (!router_.route_by_path(member, counted)) {
-    read_packed(member, counted, source_prefix, 0);
+    read_file(member, counted, source_prefix, 0);
+  }
+}
+
+void InputReader::read_file(const Member& member, ByteStream& content, const std::string& source_prefix,
+                            uint64_t depth) {
+  // Browsers unpack files and keep their names, so the name alone proves nothing.
+  const bool may_have_lost_header =
+      is_named_as_packed(member.path) && packing_of(content.peek(packing_header_size)) == Packing::none;
+  read_packed(member, content, source_prefix, depth);
+  if (may_have_lost_header && holds_no_text(facts_.sources.back())) {
+    errors_of(member.source)(ErrorType::input_corrupt,
+                             "it is named as an archive, but does not start as one");
   }
 }
 
@@ -139,13 +193,9 @@ void InputReader::read_packed(const Member& member, ByteStream& content, const s
     facts_.add_error(facts_.limits.nesting.exceeded_in(member.source));
     return;
   }
-  // A checksum comes last, so by then the damage may lie in any source that was read from here.
   const size_t first_source = facts_.sources.size();
   bool is_corrupt = false;
-  const OnError on_error = [&](ErrorType type, const std::string& message) {
-    is_corrupt |= type == ErrorType::input_corrupt;
-    errors_of(member.source)(type, message);
-  };
+  const OnError on_error = errors_of(member.source, is_corrupt);
   const auto read_unpacked = [&](ByteStream& unpacked) {
     MeteredStream limited = within_expansion_limit(unpacked, member.source);
     read_packed(member, limited, source_prefix, depth + 1);
@@ -166,8 +216,16 @@ void InputReader::read_packed(const Member& member, ByteStream& content, const s
   } else if (archive.next_entry()) {
     EntryStream unpacked(archive, on_error);
     read_unpacked(unpacked);
+    archive.next_entry();  // checks the end
   }
-  for (size_t i = first_source; is_corrupt && i < facts_.sources.size(); ++i) {
+  if (is_corrupt || is_over_expansion_limit_) {
+    suspect_sources_from(first_source);
+  }
+}
+
+// A checksum comes last, so by then the damage may lie in any source that was read on the way.
+void InputReader::suspect_sources_from(size_t first) {
+  for (size_t i = first; i < facts_.sources.size(); ++i) {
     facts_.sources[i].is_suspect = true;
   }
 }
@@ -184,12 +242,17 @@ void InputReader::read_entries(ArchiveReader& archive, const Member& container,
       router_.route_hard_link(member, source_prefix + entry->hard_link_target);
       continue;
     }
-    EntryStream unpacked(archive, errors_of(member.source));
+    const size_t first_source = facts_.sources.size();
+    bool is_corrupt = false;
+    EntryStream unpacked(archive, errors_of(member.source, is_corrupt));
     MeteredStream content = within_expansion_limit(unpacked, member.source);
     if (!router_.route_by_path(member, content)) {
-      read_packed(member, content, member.source + "/", depth);
+      read_file(member, content, member.source + "/", depth);
     }
     content.drain();
+    if (is_corrupt) {
+      suspect_sources_from(first_source);
+    }
   }
 }
 

@@ -35,6 +35,7 @@ class InputReader {
  private:
   void read_directory(const std::string& path, const std::string& source_prefix);
   void read_outermost(const Member& member, ByteStream& content, const std::string& source_prefix);
+  void read_file(const Member& member, ByteStream& content, const std::string& source_prefix, uint64_t depth);
   void read_packed(const Member& member, ByteStream& content, const std::string& source_prefix,
                    uint64_t depth);
   void read_entries(ArchiveReader& archive, const Member& container, const std::string& source_prefix,
@@ -42,6 +43,9 @@ class InputReader {
   MeteredStream within_expansion_limit(ByteStream& unpacked, const std::string& source);
   bool has_room_for_member(const std::string& source);
   OnError errors_of(const std::string& source);
+  OnError errors_of(const std::string& source, bool& is_corrupt);
+  void suspect_sources_from(size_t first);
+  void report_if_no_text(const std::string& source);
 
   ReadOptions options_;
   Facts facts_;

@@ -127,7 +127,7 @@ void Router::route_by_content(const Member& member, ByteStream& content) {
   } else if (is_saved_report(head)) {
     pass_over(member, "a saved report, which diff, fleet and --baseline take");
   } else if (looks_binary(head)) {
-    pass_over(member, "binary");
+    pass_over(member, std::string(binary_content));
   } else if (is_muted_name(base_name(member.path))) {
     pass_over(member, "an installer's or a display server's log");
   } else {

@@ -14,6 +14,8 @@
 
 namespace topotriage {
 
+inline constexpr std::string_view binary_content = "binary";  // as Source::why_passed_over
+
 // Whether these first bytes are those of a JSON report or a recorded result that this program wrote.
 bool is_saved_report(std::string_view head);
 

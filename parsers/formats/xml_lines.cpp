@@ -11,6 +11,10 @@ struct XmlLinesParser::Document {
   static constexpr size_t longest_text = 4096;
   static constexpr int deepest_element = 1000;
 
+  // expat keeps an unfinished tag or comment, and scans it again with each line.
+  static constexpr size_t most_unfinished_lines = 50;
+  static constexpr size_t most_unfinished_bytes = 256 << 10;
+
   explicit Document(XmlLinesParser& parser) : owner(parser) {
     XML_SetUserData(expat.get(), this);
     XML_SetElementHandler(expat.get(), start_element, end_element);
@@ -42,6 +46,7 @@ struct XmlLinesParser::Document {
 
   static void add_text(void* data, const char* bytes, int size) {
     Document& self = *static_cast<Document*>(data);
+    self.unfinished_lines = self.unfinished_bytes = 0;
     if (self.text.size() < longest_text) {
       self.text.append(bytes, static_cast<size_t>(size));
     }
@@ -53,6 +58,8 @@ struct XmlLinesParser::Document {
                                                                      XML_ParserFree};
   Line line;
   std::string text;
+  size_t unfinished_lines = 0;  // since the last text, which a line feed between tags is
+  size_t unfinished_bytes = 0;
   int depth = 0;
   bool is_complete = false;
 };
@@ -86,12 +93,18 @@ bool XmlLinesParser::read(const Line& line) {
 void XmlLinesParser::feed(const Line& line) {
   document_->line = line;
   XML_Parser expat = document_->expat.get();
-  const bool is_sound =
+  ++document_->unfinished_lines;
+  document_->unfinished_bytes += line.text.size();
+  const bool is_parsed =
       XML_Parse(expat, line.text.data(), static_cast<int>(line.text.size()), XML_FALSE) == XML_STATUS_OK &&
       XML_Parse(expat, "\n", 1, XML_FALSE) == XML_STATUS_OK;
+  const bool is_sound = is_parsed && document_->unfinished_lines <= Document::most_unfinished_lines &&
+                        document_->unfinished_bytes <= Document::most_unfinished_bytes;
   if (!is_sound && !document_->is_complete) {
-    context_.report(ErrorType::dump_malformed, fmt::format("line {}: the XML is damaged ({})", line.number,
-                                                           XML_ErrorString(XML_GetErrorCode(expat))));
+    const char* const reason =
+        is_parsed ? "a tag or a comment never ends" : XML_ErrorString(XML_GetErrorCode(expat));
+    context_.report(ErrorType::dump_malformed,
+                    fmt::format("line {}: the XML is damaged ({})", line.number, reason));
   }
   if (!is_sound || document_->is_complete) {
     close_document();

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <clocale>
+#include <csignal>
 #include <cstdio>
 #include <exception>
 
@@ -63,6 +64,8 @@ int main(int argc, char** argv) {
   using namespace topotriage;
   // In the C locale, libarchive gives no name for a zip entry that is not ASCII.
   std::setlocale(LC_CTYPE, "C.UTF-8");
+  // Past a limit on file size, a write then fails, and the draft of -o is removed.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     return run_command_line({argv + 1, argv + argc});
   } catch (const Failure& failure) {

@@ -5,6 +5,7 @@ project(topotriage VERSION 0.1.0 LANGUAGES CXX
 option(TOPOTRIAGE_TESTS "Build the tests" ON)
 option(TOPOTRIAGE_WERROR "Treat compiler warnings as errors" OFF)
 option(TOPOTRIAGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TOPOTRIAGE_FUZZ "Build the libFuzzer targets, which takes clang" OFF)
 option(TOPOTRIAGE_STATIC "Link one binary that runs on any Linux host" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

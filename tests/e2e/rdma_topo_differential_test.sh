@@ -29,9 +29,17 @@ reduce_check() {
   }' | sort
 }
 
+is_inline() {
+  [[ $description == *"shape: inline"* ]]
+}
+
+has_several_inline_pfs() {
+  is_inline && [[ $description == *pfs=[24]* ]]
+}
+
 # From run to run, rdma_topo names any one PF of an inline NIC.
 hide_choice_of_pf() {
-  if [[ $description == *"shape: inline"* && $description == *pfs=[24]* ]]; then
+  if has_several_inline_pfs; then
     sed -E 's/(:00)\.[0-3]/\1.PF/g; s/mlx5_[0-9]+/mlx5_PF/; s/(s0f)[0-3]/\1PF/'
   else
     cat
@@ -51,38 +59,40 @@ has_fault() {
   [[ ${description#*# faults:} =~ $1 ]]
 }
 
-# Whether the planted faults account for the way in which "ours" and "theirs" differ. Sets $reason.
-explain_check() {
-  local added
-  added=$(comm -13 theirs.reduced ours.reduced)
-  if [ "$our_status" -ne 100 ]; then
-    return 1
-  elif has_fault ' dead' && grep -q '^FAIL.*does not respond' ours; then
-    reason="we fail a dead device"
-  elif has_fault ' removed' && grep -qE '^FAIL.(gpu-missing|GPU .* has no DMA function)' ours &&
-    ! grep -qv '^FAIL parts' <<<"$added"; then
-    reason="we fail a missing GPU or DMA function"
-  elif has_fault ' (ats|iommu-group)=' && [[ $description == *"shape: inline"*pfs=[24]* ]] &&
-    grep -qE '^FAIL.(ATS|IOMMU)' ours; then
-    reason="we check every PF of an inline NIC"
-  else
-    return 1
+# allow REASON PATTERN: takes the lines that match out of the difference, in which "<" marks rdma_topo's.
+allow() {
+  if grep -qE "$2" <<<"$difference"; then
+    reason=$1
+    difference=$(grep -vE "$2" <<<"$difference" || true)
   fi
 }
 
+# Whether the planted faults account for every line that differs, and for the exit code. Sets $reason.
 explain_difference() {
-  if [[ $1 == check* ]]; then
-    explain_check
-  elif has_fault ' dead' && [ "$1" != "write-grub-acs -n" ] && grep -qE 'unknown|null|not checked' ours ours.err; then
-    reason="a dead device's ACS and ATS are unknown"
-  elif has_fault ' dead' && [ "$1" = "write-grub-acs -n" ] && grep -q 'not checked' ours; then
-    reason="a dead device's ACS and ATS are unknown"
-  elif has_fault ' (ats=|dead)' && [[ $description == *"shape: inline"* ]] &&
-    ! topotriage check machine >/dev/null 2>&1; then
-    reason="the NIC functions disagree on ATS"
-  else
-    return 1
+  local difference
+  difference=$(diff theirs.reduced ours.reduced | grep '^[<>]' || true)
+  if has_fault ' dead'; then
+    allow "a device is dead" '^< OK parts|^> FAIL parts|^< (OK|FAIL) ats|^[<>].*(ATS|ats")'
+    ! grep -q '^E: not checked' ours ours.err || reason="a device is dead"
   fi
+  if has_fault ' removed'; then
+    allow "a GPU or a DMA function is missing" '^< OK parts|^> FAIL parts'
+  fi
+  if has_several_inline_pfs && has_fault ' (ats|iommu-group)='; then
+    allow "the PFs of an inline NIC differ" '^< OK (ats|iommu)|^> FAIL (ats|iommu)|^[<>].*(ATS|ats")'
+  fi
+  # rdma_topo takes the mode from the PF that it happens to pick, even a dead one. Every ACS value follows.
+  if [[ -n $difference && -z $mode && $1 != topo* ]] && is_inline && has_fault '3:00\.[0-3] (ats=|dead)' &&
+    our_check_fails; then
+    allow "the PFs of an inline NIC differ" .
+  fi
+  [[ -z $difference && -n $reason ]] && ((our_status == their_status || our_status == 100))
+}
+
+our_check_fails() {
+  local status=0
+  topotriage check machine >/dev/null 2>&1 || status=$?
+  [ "$status" -eq 100 ]
 }
 
 # compare COMMAND [ARGUMENT FOR RDMA_TOPO...]: sets $reason if the answers differ for a known reason.
@@ -95,9 +105,12 @@ compare() {
   if grep -q '^E: ' theirs || [ -s theirs.err ]; then
     # Only a planted fault stops rdma_topo, and then the machine must not pass with us.
     reason="rdma_topo refuses or crashes, and our check fails"
-    our_status=0
-    topotriage check machine >ours 2>ours.err || our_status=$?
-    has_fault set && [ "$our_status" -eq 100 ]
+    cp theirs theirs.reduced
+    cp ours ours.reduced
+    has_fault set && our_check_fails
+    return
+  fi
+  if [ "$their_status" -eq "$our_status" ] && cmp -s theirs ours; then
     return
   fi
   comparable "$command" theirs >theirs.reduced
@@ -129,7 +142,7 @@ for ((seed = first; seed < first + ${RDMA_TOPO_MACHINES:-8}; seed++)); do
     reason=""
     if ! compare "$command" "${input[@]}"; then
       echo "Seed $seed, '$command': ${description#*# faults: }"
-      diff theirs ours | head -12 || true
+      diff theirs.reduced ours.reduced | head -12 || true
       outcome=unexplained
       unexplained=$((unexplained + 1))
       break

@@ -26,7 +26,7 @@ class Checker {
   Answer run() {
     check_parts_are_there();
     if (!answer_.has_failed_check && layout_.errors.empty()) {
-      report(true, "Each GPU and NIC is where its topology wants it");
+      report(true, "The GPUs and NICs fit their topology");
     }
     for (const AcsRequirement& requirement : layout_.plan.requirements) {
       check_acs(requirement);
@@ -71,11 +71,8 @@ class Checker {
       }
     }
     for (const Finding& finding : diagnose(machine_).findings) {
-      const PciDevice* device = finding.devices.empty() ? nullptr : pci_.find(finding.devices.front());
-      const bool is_reported = device != nullptr && device->is_dead();
-      if ((finding.code == "gpu-missing" || finding.code == "gpu-off-bus") && !finding.is_history &&
-          !is_reported) {
-        report(false, fmt::format("{}: {}", finding.code, finding.message));
+      if ((finding.code == "gpu-missing" || finding.code == "gpu-off-bus") && !finding.is_history) {
+        report_lost_gpu(finding);
       }
     }
     for (const PciDevice* stray : layout_.strays) {
@@ -84,6 +81,19 @@ class Checker {
       } else {
         note_unknown("NUMA node", *stray);
       }
+    }
+  }
+
+  // An odd number of GPUs is not enough to fail: it takes an empty port, a log line or a board's NVSwitches.
+  void report_lost_gpu(const Finding& finding) {
+    const std::string text = fmt::format("{}: {}", finding.code, finding.message);
+    const bool has_nvswitches =
+        !pci_.of_kind(DeviceKind::nvswitch).empty() || !pci_.of_kind(DeviceKind::nic_switch_manager).empty();
+    const PciDevice* device = finding.devices.empty() ? nullptr : pci_.find(finding.devices.front());
+    if (finding.code == "gpu-missing" && device == nullptr && !has_nvswitches) {
+      layout_.caveats.push_back(text);
+    } else if (device == nullptr || !device->is_dead()) {
+      report(false, text);
     }
   }
 
@@ -178,11 +188,11 @@ class Checker {
       report(false, fmt::format("IOMMU group of {} is missing", (peer.iommu_group ? gpu : peer).address));
       return;
     }
-    const std::string_view if_shared = peer.kind == DeviceKind::nic_dma ? "be one group" : "be the same";
-    report(are_grouped_right(peer, gpu),
-           fmt::format("IOMMU groups of {} {} and GPU {} are {} and {}, and must {}",
-                       peer.kind == DeviceKind::nic_dma ? "DMA function" : "NIC", peer.address, gpu.address,
-                       iommu_group_name(peer), iommu_group_name(gpu), is_for_vms() ? "differ" : if_shared));
+    report(
+        are_grouped_right(peer, gpu),
+        fmt::format("IOMMU groups of {} {} and GPU {} are {} and {}, and must {}",
+                    peer.kind == DeviceKind::nic_dma ? "DMA function" : "NIC", peer.address, gpu.address,
+                    iommu_group_name(peer), iommu_group_name(gpu), is_for_vms() ? "differ" : "be the same"));
   }
 
   void check_own_iommu_groups(const Group& group) {

@@ -183,7 +183,8 @@ std::string_view ArchiveReader::read_block(const OnError& on_error) {
 
 void ArchiveReader::report(const OnError& on_error) {
   const std::string reason = text_or_empty(archive_error_string(archive_.get()));
-  if (reason.empty() || contains(to_lower(reason), "truncated")) {
+  // A zip that is cut gives no reason between entries, and zlib's code for "no more input" inside one.
+  if (reason.empty() || reason.ends_with("failed (-5)") || contains(to_lower(reason), "truncated")) {
     on_error(ErrorType::input_truncated, "the archive ends early");
   } else if (contains(to_lower(reason), "passphrase") || contains(to_lower(reason), "encrypt")) {
     on_error(ErrorType::input_unreadable, "it is encrypted; unpack it with its password first");

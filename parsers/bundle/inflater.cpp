@@ -1,5 +1,6 @@
 #include "parsers/bundle/inflater.h"
 
+#include <algorithm>
 #include <cstdint>
 
 #ifdef TOPOTRIAGE_STATIC
@@ -66,7 +67,9 @@ void Inflater::start_member() {
 Inflater::Result Inflater::inflate(std::string_view& input, std::span<char> output) {
   point_at_buffers(*state_, input, output);
   const int code = isal_inflate(state_.get());
-  input.remove_prefix(input.size() - state_->avail_in);
+  // After a bad back-reference, avail_in may have wrapped below zero.
+  const ptrdiff_t consumed = reinterpret_cast<const char*>(state_->next_in) - input.data();
+  input.remove_prefix(static_cast<size_t>(std::clamp<ptrdiff_t>(consumed, 0, std::ssize(input))));
   const size_t size = output.size() - state_->avail_out;
   if (code != ISAL_DECOMP_OK) {
     return {Status::damaged, size};

@@ -26,9 +26,14 @@ std::string to_lower(std::string_view text) {
   return lower;
 }
 
+// A field costs 16 bytes, so a long line of separators must not be split to its end: the last
+// field then holds the rest.
+constexpr size_t most_fields = 65'536;
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> fields;
-  for (size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+  for (size_t end = text.find(separator); end != std::string_view::npos && fields.size() + 1 < most_fields;
+       end = text.find(separator)) {
     fields.push_back(text.substr(0, end));
     text.remove_prefix(end + 1);
   }
@@ -39,7 +44,8 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 std::vector<std::string_view> split_words(std::string_view text) {
   std::vector<std::string_view> words;
   for (text = trim_left(text); !text.empty(); text = trim_left(text)) {
-    words.push_back(consume_while(text, [](char c) { return !is_space(c); }));
+    const bool is_last = words.size() + 1 == most_fields;
+    words.push_back(consume_while(text, [&](char c) { return is_last || !is_space(c); }));
   }
   return words;
 }

@@ -1,0 +1,48 @@
+#include "tests/support/machines.h"
+
+#include <fstream>
+#include <sstream>
+
+#include <boost/filesystem/directory.hpp>
+
+#include "analyzer/report/phrases.h"
+#include "tools/generator/generate.h"
+
+namespace topotriage {
+
+Diagnosis diagnose_machine(const std::string& description) {
+  return diagnose_files(generator::generate(description, generator::Form::directory));
+}
+
+Files fixture_files(std::string_view name) {
+  Files files;
+  for (const auto& entry : boost::filesystem::directory_iterator(fixture_path(name))) {
+    std::ostringstream content;
+    content << std::ifstream(entry.path().string(), std::ios::binary).rdbuf();
+    files[entry.path().filename().string()] = content.str();
+  }
+  files.erase("expected.json");
+  return files;
+}
+
+std::string outline_of(const Diagnosis& diagnosis) {
+  const Machine& machine = diagnosis.machine;
+  std::string outline =
+      fmt::format("{}; {}; {}; {} devices, {} GPUs\n", to_string(diagnosis.verdict), machine_phrase(machine),
+                  topology_phrase(machine), machine.pci.devices.size(), machine.gpus.all.size());
+  for (const Finding& finding : diagnosis.findings) {
+    outline += fmt::format("{} {}\n", finding.code, fmt::join(finding.devices, " "));
+  }
+  for (const CheckTally& tally : diagnosis.checks) {
+    outline += fmt::format("{} {}/{}/{}\n", tally.code, tally.passed, tally.failed, tally.skipped);
+  }
+  for (const LogEvent& event : machine.timeline.events) {
+    outline += fmt::format("{} x{}\n", event_phrase(event), event.count);
+  }
+  for (const InputError& error : machine.errors) {
+    outline += fmt::format("{}: {}\n", to_string(error.type), error.message);
+  }
+  return outline;
+}
+
+}  // namespace topotriage

@@ -7,6 +7,7 @@ Command analyze_command();
 Command tree_command();
 Command explain_command();
 Command diff_command();
+Command collector_command();
 Command fleet_command();
 Command regress_command();
 Command topo_command();
@@ -21,17 +22,23 @@ const std::vector<Command>& commands() {
   static const std::vector<Command> all = {
       // One machine
       analyze_command(), tree_command(), explain_command(),
+      analyze_command(),
+      explain_command(),
 
       // Many machines
-      diff_command(), fleet_command(), regress_command(),
+      diff_command(),
+      fleet_command(),
+      regress_command(),
 
       // In place of rdma_topo
       topo_command(), check_command(), dump_command(), setpci_acs_command(), write_grub_acs_command(),
 
       // In place of other tools
-      check_fabric_command(), labels_command(),
+      check_fabric_command(),
+      labels_command(),
 
       // The program itself
+      collector_command(),
   };
   return all;
 }

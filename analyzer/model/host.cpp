@@ -19,9 +19,13 @@ Fact<Value> pick_claim(const std::vector<Seen<Value>>& claims) {
   return picked;
 }
 
-std::optional<std::string> pick_value(const std::vector<Seen<std::string>>& claims) {
-  const Fact<std::string> picked = pick_claim(claims);
-  return picked ? std::optional(picked->value) : std::nullopt;
+Fact<std::string> pick_direct_or_logged(const HostFacts& host,
+                                        std::vector<Seen<std::string>> HostClaims::* claims) {
+  return pick_claim((host.*claims).empty() ? host.logged.*claims : host.*claims);
+}
+
+std::optional<std::string> without_evidence(const Fact<std::string>& fact) {
+  return fact ? std::optional(fact->value) : std::nullopt;
 }
 
 bool is_hypervisor_product(std::string_view product) {
@@ -55,13 +59,13 @@ const CollectedItem* Host::collected(std::string_view path) const {
 Host build_host(const Facts& facts) {
   const HostFacts& claims = facts.host;
   Host host;
-  for (const auto* names : {&claims.names, &claims.prefixed_names, &claims.logged_names}) {
-    host.name = host.name ? host.name : pick_value(*names);
-  }
-  host.product = pick_value(claims.products);
-  host.bios_version = pick_value(claims.bios_versions);
-  host.kernel_release = pick_value(claims.kernel_releases);
-  host.kernel_command_line = pick_claim(claims.kernel_command_lines);
+  const bool has_only_prefix = claims.names.empty() && !claims.prefixed_names.empty();
+  host.name = without_evidence(has_only_prefix ? pick_claim(claims.prefixed_names)
+                                               : pick_direct_or_logged(claims, &HostClaims::names));
+  host.product = without_evidence(pick_direct_or_logged(claims, &HostClaims::products));
+  host.bios_version = without_evidence(pick_direct_or_logged(claims, &HostClaims::bios_versions));
+  host.kernel_release = without_evidence(pick_direct_or_logged(claims, &HostClaims::kernel_releases));
+  host.kernel_command_line = pick_direct_or_logged(claims, &HostClaims::kernel_command_lines);
   host.driver_version = pick_claim(claims.loaded_driver_versions);
   host.modules = pick_claim(claims.module_lists);
   if (!claims.is_guest.empty()) {

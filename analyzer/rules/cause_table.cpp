@@ -44,7 +44,8 @@ std::vector<CauseRule> hardware_causes() {
   return {
       // A dead switch takes all below it.
       {{"device-not-responding"},
-       all_of_lists({{"device-not-responding", "gpu-missing", "nvswitch-missing", "nic-firmware-error"},
+       all_of_lists({{"device-not-responding", "gpu-missing", "nvswitch-missing", "device-missing",
+                      "nic-firmware-error"},
                      dead_gpu,
                      bad_link,
                      port_symptoms}),
@@ -124,7 +125,7 @@ std::vector<CauseRule> hardware_causes() {
        any_time},
       {all_of_lists({dead_gpu, {"gpu-held-by-other-driver"}}), {"gpu-missing"}, Reach::same_path, any_time},
       {{"gpu-off-bus"}, {"gpu-missing", "gpu-unreadable"}, Reach::anywhere, any_time},
-      {{"gpu-off-bus", "gpu-missing", "device-not-responding"},
+      {{"gpu-off-bus", "gpu-missing", "device-missing", "device-not-responding"},
        {"topology-unexpected"},
        Reach::anywhere,
        any_time},
@@ -246,8 +247,8 @@ size_t gravity_rank(std::string_view code) {
       // Hardware that is gone or broken
       "gpu-off-bus", "device-not-responding", "gpu-row-remap-failed", "gpu-memory-uncorrectable",
       "gpu-firmware-fault", "nvswitch-fatal-error", "nvlink-fatal-error", "pcie-uncorrected-error",
-      "bar-unassigned", "gpu-missing", "nvswitch-missing", "nvlink-trunk-down", "nic-overheat",
-      "nic-firmware-error",
+      "bar-unassigned", "gpu-missing", "nvswitch-missing", "device-missing", "nvlink-trunk-down",
+      "nic-overheat", "nic-firmware-error",
       // Software that keeps all work from starting
       "driver-version-mismatch", "gpu-held-by-other-driver", "gpu-init-failed", "driver-not-loaded",
       "fm-not-installed", "fm-version-mismatch", "fm-prerequisite-missing", "fm-config-invalid",
@@ -264,7 +265,7 @@ size_t gravity_rank(std::string_view code) {
       "fabric-multicast-failed", "cuda-system-not-ready", "imex-import-failed", "fm-log-error",
       "imex-log-error", "nvswitch-nonfatal-error", "nvlink-nonfatal-error", "gpu-xid",
       "pcie-corrected-errors", "nic-link-errors", "application-fault", "peermem-failed", "nic-slot-power",
-      "nic-firmware-mixed", "fm-not-needed", "gpu-peers-cross-numa",
+      "nic-firmware-mixed", "fm-not-needed", "gpu-peers-cross-numa", "baseline-differs",
   };
   // clang-format on
   return static_cast<size_t>(std::ranges::find(gravest_first, code) - gravest_first.begin());

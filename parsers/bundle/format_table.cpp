@@ -21,7 +21,7 @@ const std::vector<PathFormat>& path_formats() {
       infiniband_sysfs_format(),
 
       // Fabric services
-      imex_files_format(),
+      imex_channels_format(),
       socket_table_format(),
 
       // PCI devices

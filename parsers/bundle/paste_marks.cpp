@@ -92,7 +92,8 @@ bool looks_like_fan_out(std::string_view lines) {
     const std::string_view host = host_prefix(line);
     all += line.empty() ? 0 : 1;
     // Keys differ from line to line, while a host's name comes back.
-    if (!host.empty() && (std::ranges::any_of(host, is_digit) || !plain_words.insert(host).second)) {
+    if (!host.empty() &&
+        (std::ranges::any_of(host, is_digit) || contains(host, "-") || !plain_words.insert(host).second)) {
       ++prefixed;
     }
   }

@@ -26,16 +26,19 @@ struct Manifest {
   std::vector<CollectedItem> items;
 };
 
-// What sources say about the machine as a whole. Every claim is kept; the model picks among them.
-struct HostFacts {
-  std::vector<Manifest> manifests;
-  std::vector<Seen<std::string>> names;         // from uname or a manifest
-  std::vector<Seen<std::string>> prefixed_names;  // from shell prompts and the prefixes of pdsh and clush
-  std::vector<Seen<std::string>> logged_names;  // from log prefixes, which change with the network
-  std::vector<Seen<std::string>> products;      // DMI product names
+struct HostClaims {
+  std::vector<Seen<std::string>> names;
+  std::vector<Seen<std::string>> products;  // DMI product names
   std::vector<Seen<std::string>> bios_versions;
   std::vector<Seen<std::string>> kernel_releases;
   std::vector<Seen<std::string>> kernel_command_lines;
+};
+
+// What sources say about the machine as a whole. Every claim is kept; the model picks among them.
+struct HostFacts : HostClaims {
+  HostClaims logged;  // a log may be older than the capture, so the others come first
+  std::vector<Manifest> manifests;
+  std::vector<Seen<std::string>> prefixed_names;  // from shell prompts and the prefixes of pdsh and clush
   std::vector<Seen<std::string>> loaded_driver_versions;  // /proc/driver/nvidia/version
   std::vector<Seen<std::vector<std::string>>> module_lists;
   std::vector<Seen<bool>> is_guest;

@@ -29,7 +29,7 @@ Diagnosis against_baseline(const Machine& machine, const Snapshot& baseline) {
 }
 
 std::string two_branch_server(const std::string& buses) {
-  return "repeat bus=" + buses +
+  return "fabric direct\nrepeat bus=" + buses +
          " numa=0,1\n  root 0000:$bus numa=$numa\n    intel-root\n      pex890\n"
          "        pex890\n          cx7\n        pex890\n          h100\n";
 }
@@ -52,7 +52,8 @@ TEST_CASE("diff shows a changed link, version and finding") {
 
 TEST_CASE("diff matches devices across renumbered buses") {
   const Snapshot before = snapshot_of(diagnose_machine(two_branch_server("10,20") + "set gpu1 width=8"));
-  const Snapshot after = snapshot_of(diagnose_machine(two_branch_server("20,30") + "set gpu1 width=8"));
+  const Snapshot after =
+      snapshot_of(diagnose_machine(two_branch_server("20,30") + "set gpu1 width=8\nseed 2"));
   CHECK(changed_fields(compare_snapshots(before, after)).empty());
   CHECK(compare_snapshots(before, after).is_empty());
 }

@@ -162,11 +162,11 @@ TEST_CASE("only the latest boot speaks of the host") {
       "Mar 02 09:00:00 node kernel: Command line: root=/dev/md0 iommu=pt\n"
       "Mar 02 09:00:00 node kernel: DMI: Acme G8/0X1, BIOS 2.4.1 05/06/2024\n"
       "Mar 02 09:00:00 node kernel: Hypervisor detected: KVM\n");
-  REQUIRE(facts.host.kernel_command_lines.size() == 1);
-  CHECK(facts.host.kernel_command_lines.front().value == "root=/dev/md0 iommu=pt");
-  CHECK(facts.host.kernel_releases.at(0).value == "6.8.0");
-  CHECK(facts.host.products.at(0).value == "Acme G8");
-  CHECK(facts.host.logged_names.at(0).value == "node");
+  REQUIRE(facts.host.logged.kernel_command_lines.size() == 1);
+  CHECK(facts.host.logged.kernel_command_lines.front().value == "root=/dev/md0 iommu=pt");
+  CHECK(facts.host.logged.kernel_releases.at(0).value == "6.8.0");
+  CHECK(facts.host.logged.products.at(0).value == "Acme G8");
+  CHECK(facts.host.logged.names.at(0).value == "node");
   CHECK(facts.host.is_guest.at(0).value);
 }
 

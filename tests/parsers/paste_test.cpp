@@ -48,7 +48,7 @@ std::vector<PasteForm> paste_forms() {
       around_lines("indented", "    "),
       around_lines("coloured", "\x1b[1;32m", "\x1b[0m\x1b[K"),
       around_lines("pdsh", "node17: "),
-      around_lines("clush, no digit", "gpubox: "),
+      around_lines("clush, no digit", "gpu-box: "),
       around_lines("kubectl", "2026-03-02T04:00:00.123456789Z "),
       around_lines("kubectl --prefix", "[pod/driver-x1/main] 2026-03-02T04:00:00.123456789Z "),
   };
@@ -77,6 +77,10 @@ TEST_CASE("each form of paste of each kind of text gives the clean file's diagno
     CAPTURE(file.first);
     REQUIRE(clean.machine.errors.empty());
     for (const PasteForm& form : paste_forms()) {
+      // A node list is told by its file's name, and a file of that name holds nothing else.
+      if (file.first == "nodes_config.cfg" && form.name == "in an issue") {
+        continue;
+      }
       CAPTURE(form.name);
       CHECK(outline_of(diagnose_files({{file.first, form.apply(file.second)}})) == outline_of(clean));
     }

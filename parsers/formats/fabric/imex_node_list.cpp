@@ -1,5 +1,5 @@
-// nodes_config.cfg where its name is lost: under a heading that names it, or as a whole file of addresses.
-// imex_files.cpp reads it where the name is kept.
+// nodes_config.cfg, with one address or host name a line: by its name, under a heading that names it, or as a
+// whole file of addresses.
 #include "parsers/facts/ip_address.h"
 #include "parsers/facts/text.h"
 #include "parsers/formats/fabric/service_formats.h"
@@ -25,6 +25,9 @@ class ImexNodeListParser : public TextParser {
       section_number_ = context_.section_number;
     }
     const std::string_view text = trim(line.text);
+    if (base_name(context_.source) == "nodes_config.cfg") {
+      return add_line(line);
+    }
     if (text.empty()) {
       return false;
     }
@@ -37,10 +40,7 @@ class ImexNodeListParser : public TextParser {
       }
       return false;
     }
-    if (context_.facts.has_room_for_record(list_.lines.size(), context_.source)) {
-      list_.lines.push_back({std::string(TextContext::excerpt(line)), context_.evidence(line)});
-    }
-    return true;
+    return add_line(line);
   }
 
   void finish() override {
@@ -53,6 +53,13 @@ class ImexNodeListParser : public TextParser {
   }
 
  private:
+  bool add_line(const Line& line) {
+    if (context_.facts.has_room_for_record(list_.lines.size(), context_.source)) {
+      list_.lines.push_back({std::string(TextContext::excerpt(line)), context_.evidence(line)});
+    }
+    return true;
+  }
+
   TextContext& context_;
   ImexNodeFile list_;
   int section_number_ = 0;

@@ -13,7 +13,7 @@ TextFormat service_log_format();
 TextFormat imex_ctl_format();
 TextFormat imex_node_list_format();
 
-PathFormat imex_files_format();
+PathFormat imex_channels_format();
 PathFormat socket_table_format();
 
 }  // namespace topotriage

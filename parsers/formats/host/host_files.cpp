@@ -11,7 +11,7 @@ namespace {
 
 struct HostAttribute {
   std::string_view path;
-  std::vector<Seen<std::string>> HostFacts::* claims;
+  std::vector<Seen<std::string>> HostClaims::* claims;
 };
 
 constexpr std::array host_attributes = {

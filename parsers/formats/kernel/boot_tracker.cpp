@@ -126,11 +126,11 @@ void BootTracker::close_stretch() {
 void BootTracker::finish() {
   close_stretch();
   HostFacts& host = context_.facts.host;
-  pass_on_claim(latest_host_.name, host.logged_names);
-  pass_on_claim(latest_host_.kernel_release, host.kernel_releases);
-  pass_on_claim(latest_host_.command_line, host.kernel_command_lines);
-  pass_on_claim(latest_host_.product, host.products);
-  pass_on_claim(latest_host_.bios_version, host.bios_versions);
+  pass_on_claim(latest_host_.name, host.logged.names);
+  pass_on_claim(latest_host_.kernel_release, host.logged.kernel_releases);
+  pass_on_claim(latest_host_.command_line, host.logged.kernel_command_lines);
+  pass_on_claim(latest_host_.product, host.logged.products);
+  pass_on_claim(latest_host_.bios_version, host.logged.bios_versions);
   pass_on_claim(latest_host_.is_guest, host.is_guest);
 }
 

@@ -97,7 +97,11 @@ class TextScanner {
 
   LineUse read_line(const Line& raw) {
     if (is_plain_log_line(raw.text)) {
-      return !sections_.is_muted() && offer(raw, 0) ? LineUse::taken : LineUse::none;
+      if (sections_.is_muted() || !offer(raw, 0)) {
+        return LineUse::none;
+      }
+      note_host(sections_.prompt_host(), raw);
+      return LineUse::taken;
     }
     const bool is_fan_out = is_fan_out_ || sections_.is_fan_out();
     const UnmarkedLine unmarked = remove_paste_marks(raw.text, is_fan_out);

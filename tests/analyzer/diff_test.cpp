@@ -29,7 +29,7 @@ Diagnosis against_baseline(const Machine& machine, const Snapshot& baseline) {
 }
 
 std::string two_branch_server(const std::string& buses) {
-  return "fabric direct\nrepeat bus=" + buses +
+  return "repeat bus=" + buses +
          " numa=0,1\n  root 0000:$bus numa=$numa\n    intel-root\n      pex890\n"
          "        pex890\n          cx7\n        pex890\n          h100\n";
 }
@@ -90,7 +90,7 @@ TEST_CASE("a baseline turns a missing branch into a finding") {
 
   const Diagnosis same =
       against_baseline(diagnose_machine(two_branch_server("40,50") + "seed 3").machine, baseline);
-  CHECK(same.verdict == Verdict::clean);
+  CHECK(alarms(same) == alarms(diagnose(same.machine)));
   CHECK_FALSE(has_finding(same, "baseline-differs"));
 }
 

@@ -8,6 +8,7 @@ Command tree_command();
 Command explain_command();
 Command diff_command();
 Command collector_command();
+Command signatures_command();
 Command fleet_command();
 Command regress_command();
 Command topo_command();
@@ -21,7 +22,9 @@ Command labels_command();
 const std::vector<Command>& commands() {
   static const std::vector<Command> all = {
       // One machine
-      analyze_command(), tree_command(), explain_command(),
+      analyze_command(),
+      tree_command(),
+      explain_command(),
       analyze_command(),
       explain_command(),
 
@@ -31,7 +34,11 @@ const std::vector<Command>& commands() {
       regress_command(),
 
       // In place of rdma_topo
-      topo_command(), check_command(), dump_command(), setpci_acs_command(), write_grub_acs_command(),
+      topo_command(),
+      check_command(),
+      dump_command(),
+      setpci_acs_command(),
+      write_grub_acs_command(),
 
       // In place of other tools
       check_fabric_command(),
@@ -39,6 +46,7 @@ const std::vector<Command>& commands() {
 
       // The program itself
       collector_command(),
+      signatures_command(),
   };
   return all;
 }

@@ -1,0 +1,20 @@
+# What `cmake --install` and the Debian package hold.
+
+include(GNUInstallDirs)
+install(TARGETS topotriage)
+install(PROGRAMS topotriage-collect TYPE BIN)
+install(FILES package/topotriage.1 package/topotriage-collect.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES package/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME topotriage)
+install(FILES package/report.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/topotriage)
+install(PROGRAMS topotriage-slurm TYPE BIN)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_PACKAGE_CONTACT "The topotriage project")
+set(CPACK_PACKAGE_DESCRIPTION "Reads bundles, bug reports and logs, and names the root cause of a fault.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

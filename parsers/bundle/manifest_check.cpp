@@ -31,9 +31,10 @@ void check_still_whole(const CollectedItem& item, const std::string& source,
     facts.add_error(
         {ErrorType::input_truncated, source, "the collector saved this file, but it is not in the input"});
   } else if (found->second < *item.lines) {
-    facts.add_error({ErrorType::input_truncated, source,
-                     fmt::format("{} are left of the {} that the collector saved",
-                                 count_of(found->second, "line"), *item.lines)});
+    facts.add_error(
+        {ErrorType::input_truncated, source,
+         fmt::format("{} are left of the {} that the collector saved",
+                     count_of(found->second, item.path == "sys" ? "whole file" : "line"), *item.lines)});
   }
 }
 

@@ -30,6 +30,23 @@ bool is_kernel_attribute(std::string_view path) {
          (path.starts_with("/proc/") && !path.starts_with("/proc/driver/") && !contains(path, "/fd/"));
 }
 
+constexpr std::string_view sysfs_devices = "sys/devices/";
+
+// The manifest counts the attributes of a sysfs copy as the lines of its item "sys".
+void count_attribute(const Member& member, std::map<std::string, uint64_t>& line_counts) {
+  if (member.type != Member::Type::directory && contains(member.source, sysfs_devices)) {
+    ++line_counts[fmt::format("{}sys", before(member.source, sysfs_devices))];
+  }
+}
+
+// The kernel ends each text attribute with a newline, and the AER counters with their total.
+bool is_whole_attribute(std::string_view name, std::string_view bytes) {
+  if (name == "config" || name == "vpd") {
+    return !bytes.empty();
+  }
+  return bytes.ends_with('\n') && (!name.starts_with("aer_dev_") || contains(bytes, "TOTAL_ERR_"));
+}
+
 bool looks_binary(std::string_view head) {
   const auto is_control = [](char c) { return c > 0 && c < ' ' && !is_space(c) && c != '\x1b' && c != '\b'; };
   constexpr size_t one_in = 20;
@@ -76,11 +93,15 @@ bool Router::route_by_path(const Member& member, ByteStream& content) {
     narrow_to_common_folder(reader.common_source, member.source);
     if (claim == Claim::content && member.type == Member::Type::file) {
       read_claimed(reader, member, content);
-    } else if (observer_ != nullptr) {
+      return true;
+    }
+    count_attribute(member, line_counts_);
+    if (observer_ != nullptr) {
       observer_->on_claimed(member, std::nullopt);
     }
     return true;
   }
+  count_attribute(member, line_counts_);
   return member.type != Member::Type::file || is_kernel_attribute(member.path);
 }
 
@@ -96,8 +117,10 @@ void Router::read_claimed(PathReader& reader, const Member& member, ByteStream& 
     observer_->on_claimed(member, bytes);
   }
 
-  if (!contains(member.path, "sys/devices/")) {
+  if (!contains(member.path, sysfs_devices)) {
     line_counts_[member.source] = static_cast<uint64_t>(std::ranges::count(bytes, '\n'));
+  } else if (is_whole_attribute(base_name(member.path), bytes)) {
+    count_attribute(member, line_counts_);
   }
   constexpr size_t most_link_target_bytes = 4 << 20;
   link_target_bytes_ += member.source.size() + bytes.size();
@@ -114,6 +137,8 @@ void Router::route_hard_link(const Member& member, const std::string& target_sou
   if (const auto target = link_targets_.find(target_source); target != link_targets_.end()) {
     MemoryStream content(target->second);
     route_by_path(member, content);
+  } else {
+    count_attribute(member, line_counts_);
   }
 }
 

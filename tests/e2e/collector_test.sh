@@ -15,7 +15,7 @@ collector=$here/../../tools/topotriage-collect
 # The mock's resourceN, rom, other vendors' VPD and SW_MNG counters are FIFOs: "ok" means unopened.
 test_sysfs_is_saved_at_real_paths() {
   collect
-  same "$(item sys)" 'ok - -'
+  same "$(item sys)" "ok - $(find got/sys/devices ! -type d | wc -l)"
   same "$(find got -name 'resource?*' -o -name rom -o -name reset -o -name remove)" ''
   for file in "$gpu"/{config,modalias,current_link_width,aer_dev_correctable,power/runtime_status} \
     "$nvme/config" "$nic"/infiniband/mlx5_0/{fw_ver,ports/1/{state,rate,counters/symbol_error}} \

@@ -106,11 +106,15 @@ Files collector_files(const Server& server) {
   if (server.fabric == Fabric::rack) {
     files["etc/nvidia-imex/nodes_config.cfg"] = imex_nodes(server);
   }
-  std::string manifest = manifest_head(server) + "item\tsys\tok\t-\t-\t/sys\n";
+  std::string manifest = manifest_head(server);
   for (const auto& [path, content] : files) {
     manifest += manifest_item(path, {.command_line = "/" + path, .output = content});
   }
   add_sysfs(server, files);
+  const auto is_attribute = [](const auto& file) {
+    return file.first.starts_with("sys/devices/") && !file.first.ends_with('/');
+  };
+  manifest += fmt::format("item\tsys\tok\t-\t{}\t/sys\n", std::ranges::count_if(files, is_attribute));
   const std::string channels = "dev/nvidia-caps-imex-channels";
   if (server.fabric == Fabric::rack) {
     files[channels + "/channel0"] = "";

@@ -53,6 +53,12 @@ std::optional<ArchiveEntry> describe_entry(archive_entry* header) {
   return entry;
 }
 
+// No checksum covers the type of a zip entry, and libarchive reads only those that claim to be files.
+bool hides_content(archive_entry* header) {
+  const auto type = archive_entry_filetype(header);
+  return archive_entry_size(header) > 0 && type != AE_IFREG && type != AE_IFLNK;
+}
+
 // Either field will do, so that a tar with one of them damaged is not taken for text.
 bool is_tar_header(std::string_view head) {
   using namespace std::string_view_literals;
@@ -142,6 +148,10 @@ std::optional<ArchiveEntry> ArchiveReader::next_entry() {
     const int status = archive_read_next_header(archive_.get(), &header);
     if (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
       ++entries_;
+      if (packing_ == Packing::zip && hides_content(header)) {
+        on_error_(ErrorType::input_corrupt,
+                  fmt::format("entry {} of the zip has content, but is no file", entries_));
+      }
       if (auto entry = describe_entry(header)) {
         return entry;
       }

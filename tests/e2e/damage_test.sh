@@ -60,6 +60,11 @@ flip_bit data.zip "$(grep -abo 'Fri May' whole.zip | cut -d: -f1)"
 analyze 1 data.zip
 expect_error input-corrupt
 expect_xid
+cp whole.zip type.zip # its first entry claims to be a socket
+printf '\301' | dd of=type.zip bs=1 conv=notrunc status=none \
+  seek=$(($(LC_ALL=C grep -abo $'PK\1\2' whole.zip | head -1 | cut -d: -f1) + 41))
+analyze 3 type.zip
+expect_error input-corrupt
 
 # A healthy bundle that lacks only its last byte, from a pipe.
 tar czf - machine | head -c -1 >cut.tar.gz

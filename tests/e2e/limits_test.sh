@@ -83,3 +83,13 @@ for start in '' 'index, name, ' '<topology>' '[{"realpath": "' $'Node #0 - 192.0
     expect_json out 'any(.errors[]; .message | endswith("--max-line-bytes"))'
   done
 done
+
+# Under a cap that is too low for the default limits, the error is still typed.
+with_48_mb() (
+  ulimit -d 48000
+  topotriage "$@"
+)
+printf '%04x:01:00.0 Ethernet controller [0200]: Intel Corporation Device [8086:1521]\n' {1..60000} >huge.txt
+expect_exit 2 with_48_mb huge.txt
+expect_text err 'limit-exceeded: out of memory'
+expect_exit 3 with_48_mb huge.txt --max-records 1000

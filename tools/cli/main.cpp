@@ -70,6 +70,9 @@ int main(int argc, char** argv) {
     return run_command_line({argv + 1, argv + argc});
   } catch (const Failure& failure) {
     complain(std::string(to_string(failure.type)) + ": " + failure.what());
+  } catch (const std::bad_alloc&) {
+    complain(
+        "limit-exceeded: out of memory; lower --max-records or --max-events to analyze part of the input");
   } catch (const std::exception& error) {
     complain(std::string("cannot go on: ") + error.what());
   }

@@ -63,9 +63,10 @@ void list_open_questions(Diagnosis& diagnosis) {
   std::vector<std::string>& requests = diagnosis.requests;
   const bool lacks_privilege =
       std::ranges::count(diagnosis.machine.errors, ErrorType::privilege_missing, &InputError::type) > 0;
-  // The collector has run them all already, and would bring nothing new.
+  // The collector has run them all already, but for the one that contacts other hosts.
   if (diagnosis.machine.host.manifest && diagnosis.machine.errors.empty()) {
-    requests.clear();
+    std::erase_if(requests,
+                  [](const std::string& command) { return command != missing::imex_domain.command; });
     return;
   }
   constexpr size_t most_separate_commands = 3;

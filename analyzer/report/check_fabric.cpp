@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/model/clique.h"
+#include "analyzer/report/escape.h"
 
 namespace topotriage {
 namespace {
@@ -29,10 +30,10 @@ std::string_view nvml_error_text(NvmlFailure failure) {
 std::string fabric_block(const GpuFabric& fabric) {
   constexpr std::string_view zero_uuid = "00000000-0000-0000-0000-000000000000";
   const FabricState state = fabric.state->value;
-  return fmt::format("  clusterUuid : {}\n  cliqueId    : {}\n  state       : {} ({})\n",
-                     fabric.cluster_uuid ? std::string_view(fabric.cluster_uuid->value) : zero_uuid,
-                     fabric.clique_id ? fabric.clique_id->value : 0, to_string(state),
-                     static_cast<int>(state));
+  return fmt::format(
+      "  clusterUuid : {}\n  cliqueId    : {}\n  state       : {} ({})\n",
+      printable(fabric.cluster_uuid ? std::string_view(fabric.cluster_uuid->value) : zero_uuid),
+      fabric.clique_id ? fabric.clique_id->value : 0, to_string(state), static_cast<int>(state));
 }
 
 }  // namespace
@@ -55,11 +56,11 @@ CommandOutput check_fabric(const Machine& machine) {
     const int index = gpu->index.value_or(position);
     ++position;
     if (is_unreadable(gpu->fabric)) {
-      output.err = fmt::format("GetGpuFabricInfo[{}]: {}\n", index, gpu->fabric.status->value);
+      output.err = fmt::format("GetGpuFabricInfo[{}]: {}\n", index, printable(gpu->fabric.status->value));
       output.exit_code = exit_nvml_failed;
       break;
     }
-    output.out += fmt::format("GPU {} ({})", index, gpu->uuid.value_or("unknown"));
+    output.out += fmt::format("GPU {} ({})", index, printable(gpu->uuid.value_or("unknown")));
     if (!gpu->fabric.state || has_state(gpu->fabric, FabricState::not_supported)) {
       output.out += ": fabric NOT SUPPORTED\n";
       output.exit_code = exit_no_fabric;

@@ -11,7 +11,9 @@ namespace {
 bool is_invisible(char32_t point) {
   const bool is_control = point < 0x20 || (point >= 0x7f && point < 0xa0);
   const bool reorders = (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
-  return is_control || reorders || point == 0xfffe || point == 0xffff;
+  const bool sets_direction = point == 0x061c || point == 0x200e || point == 0x200f;
+  const bool has_no_width = point == 0x200b || point == 0xfeff || (point >= 0xe0000 && point <= 0xe007f);
+  return is_control || reorders || sets_direction || has_no_width || point == 0xfffe || point == 0xffff;
 }
 
 }  // namespace

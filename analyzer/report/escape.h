@@ -7,7 +7,8 @@
 
 namespace topotriage {
 
-// Valid UTF-8 on one line. Control characters and those that reorder text are spelled out, as in "\x1b".
+// Valid UTF-8 on one line. Control characters and those that hide or reorder text are spelled out, as in
+// "\x1b".
 std::string printable(std::string_view text);
 
 // For HTML, SVG and XML, between tags or in a quoted attribute.

@@ -62,25 +62,6 @@ FleetSection kind_section(const Fleet& fleet, const std::string& kind, const std
   return section;
 }
 
-// Machines that are odd in the same way share a line.
-FleetSection outlier_section(const Fleet& fleet, size_t most_names) {
-  std::vector<std::string> order;
-  std::map<std::string, std::vector<size_t>> by_phrase;
-  for (const Outlier& outlier : fleet.outliers) {
-    const auto [entry, is_new] = by_phrase.try_emplace(outlier_phrase(outlier));
-    entry->second.push_back(outlier.machine);
-    if (is_new) {
-      order.push_back(entry->first);
-    }
-  }
-  FleetSection section{"Outliers"};
-  for (const std::string& phrase : order) {
-    section.lines.push_back(
-        fmt::format("{}: {}", machine_names(fleet, by_phrase[phrase], most_names), phrase));
-  }
-  return section;
-}
-
 std::vector<FleetSection> fleet_sections(const Fleet& fleet, bool is_verbose) {
   const size_t most_names = is_verbose ? fleet.machines.size() : 6;
   std::map<std::string, std::vector<size_t>> by_kind;
@@ -92,7 +73,7 @@ std::vector<FleetSection> fleet_sections(const Fleet& fleet, bool is_verbose) {
   for (const auto& [kind, machines] : by_kind) {
     sections.push_back(kind_section(fleet, kind, machines, most_names));
   }
-  sections.push_back(outlier_section(fleet, most_names));
+  sections.push_back({"Outliers", outlier_lines(fleet, most_names)});
   sections.push_back({"NVLink cliques"});
   for (const FleetClique& clique : fleet.cliques) {
     sections.back().lines.push_back(fmt::format(
@@ -153,6 +134,24 @@ std::string outlier_phrase(const Outlier& outlier) {
   return fmt::format("{}{} is {}; {} have {}", subject, field_in_words(outlier.field),
                      value_in_words(outlier.field, outlier.value), share,
                      value_in_words(outlier.field, outlier.usual));
+}
+
+std::vector<std::string> outlier_lines(const Fleet& fleet, size_t most_names) {
+  std::vector<std::string> order;
+  std::map<std::string, std::vector<size_t>> by_phrase;
+  for (const Outlier& outlier : fleet.outliers) {
+    const auto [entry, is_new] = by_phrase.try_emplace(outlier_phrase(outlier));
+    entry->second.push_back(outlier.machine);
+    if (is_new) {
+      order.push_back(entry->first);
+    }
+  }
+  std::vector<std::string> lines;
+  lines.reserve(order.size());
+  for (const std::string& phrase : order) {
+    lines.push_back(fmt::format("{}: {}", machine_names(fleet, by_phrase[phrase], most_names), phrase));
+  }
+  return lines;
 }
 
 std::string fleet_text(const Fleet& fleet, TerminalStyle style, bool is_verbose) {

@@ -23,4 +23,7 @@ std::string fleet_phrase(const Fleet& fleet);
 // "mlx5_3 0000:4d:00.0: link width x8; 511 of 512 have x16", not yet escaped.
 std::string outlier_phrase(const Outlier& outlier);
 
+// Machines that are odd in the same way share a line.
+std::vector<std::string> outlier_lines(const Fleet& fleet, size_t most_names);
+
 }  // namespace topotriage

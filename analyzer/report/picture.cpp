@@ -143,7 +143,9 @@ class PictureBuilder {
     if (device.kind == DeviceKind::bridge) {
       node.name = bridge_name(device);
     }
-    if (node.model.empty()) {
+    if (device.kind == DeviceKind::nvswitch) {
+      node.model.clear();  // beside "GPU 4", the model "NVSwitch 3" would read as an index
+    } else if (node.model.empty()) {
       node.model = device.listed_name.value_or("");
     }
     if (device.is_dead()) {
@@ -180,7 +182,7 @@ class PictureBuilder {
       }
       if (complex.dma == address) {
         node.paired_nic = complex.pfs.front();
-        node.notes.push_back("of " + short_name(complex.pfs.front()));
+        node.notes.push_back("pairs with " + short_name(complex.pfs.front()));
       } else if (complex.pfs.front() == address && !complex.gpus.empty()) {
         node.notes.push_back("serves " + short_name(complex.gpus.front()));
       }

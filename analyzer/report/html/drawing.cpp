@@ -78,7 +78,7 @@ Markup draw_card(const PictureNode& node, const Box& box) {
   y += card_line_height;
   card += svg_text("address", x, y,
                    markup(R"({} <tspan class="small">{}</tspan>)", address,
-                          clipped(notes, letters_beside(address, line_letters + 4))));
+                          clipped(notes, letters_beside(address, line_letters + 2))));
   for (const Mark& mark : node.marks) {
     y += card_line_height;
     card += svg_text(fmt::format("mark {}", style_of(mark)), x, y,
@@ -116,7 +116,7 @@ Markup draw_link(const Box& from, const PlacedNode& to) {
   const PictureNode& node = *to.node;
   const auto fault = std::ranges::find_if(node.marks, &Mark::is_on_link);
   const int y = to.box.middle();
-  const int fork_x = from.right() + fork;
+  const int fork_x = from.right() + (y == from.middle() ? 0 : fork);
   Markup link =
       markup(R"(<path class="fork" d="M{} {}H{}V{}"/><path stroke-width="{}" d="M{} {}H{}"/>)", from.right(),
              from.middle(), fork_x, y, 1 + std::min(node.link.width, 16) / 8.0, fork_x, y, to.box.x);

@@ -27,6 +27,9 @@ bool continues_burst(const Burst& burst, const LogEvent& event) {
 std::vector<Burst> find_bursts(const Diagnosis& diagnosis) {
   std::map<Evidence, size_t> finding_by_line;
   for (size_t position = 0; position < diagnosis.findings.size(); ++position) {
+    for (const Evidence& evidence : diagnosis.findings[position].evidence) {
+      finding_by_line.try_emplace(evidence, position);
+    }
     for (const LogEvent& event : diagnosis.findings[position].events) {
       finding_by_line.try_emplace(event.first.evidence, position);
     }

@@ -36,7 +36,7 @@ class FleetPage {
                  without_cause(/*is_clean=*/false));
     body += grid(Verdict::clean, "clean", markup("<p>No fault in what was checked.</p>"),
                  without_cause(/*is_clean=*/true));
-    body += html_section("Outliers", html_table(outliers()));
+    body += html_section("Outliers", html_list(outlier_lines(fleet_, fleet_.machines.size())));
     body += html_section("Problems with the input", html_table(input_errors()));
     body += html_section("NVLink cliques", html_table(cliques()));
     return html_page(fleet_phrase(fleet_), body);
@@ -94,26 +94,25 @@ class FleetPage {
                                   title, words, tiles);
   }
 
-  // A node can be worse off than one of its causes, never better.
-  Markup cause_grid(const FleetCause& cause) const {
-    Verdict verdict = Verdict::fault;
+  // A node's verdict tells how grave a cause is only where the node has no other.
+  Verdict gravity_of(const FleetCause& cause, const Rule* rule) const {
+    std::optional<Verdict> worst;
     for (const size_t position : cause.machines) {
-      verdict = std::min(verdict, fleet_.machines[position].verdict);
+      if (const FleetMachine& machine = fleet_.machines[position]; machine.causes.size() == 1) {
+        worst = std::max(worst.value_or(machine.verdict), machine.verdict);
+      }
     }
+    return worst.value_or(rule != nullptr && rule->severity == Severity::error ? Verdict::fault
+                                                                               : Verdict::warning);
+  }
+
+  Markup cause_grid(const FleetCause& cause) const {
     // A saved report may come from a version with other codes.
     const Rule* rule = catalogue().find(cause.code);
     const Markup words = rule == nullptr
                              ? Markup()
                              : markup("<p>{}</p><p><b>What to do.</b> {}</p>", rule->meaning, rule->fix);
-    return grid(verdict, cause.code, words, cause.machines);
-  }
-
-  Table outliers() const {
-    Table table = {{"Node", "How it differs from its kind"}};
-    for (const Outlier& outlier : fleet_.outliers) {
-      table.push_back({fleet_.machines[outlier.machine].name(), outlier_phrase(outlier)});
-    }
-    return table.size() == 1 ? Table() : table;
+    return grid(gravity_of(cause, rule), cause.code, words, cause.machines);
   }
 
   Table input_errors() const {

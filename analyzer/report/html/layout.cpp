@@ -1,6 +1,7 @@
 #include "analyzer/report/html/layout.h"
 
 #include <algorithm>
+#include <map>
 
 namespace topotriage {
 namespace {
@@ -58,10 +59,6 @@ class GroupLayout {
  private:
   // Returns the y at which the next row may start.
   static int place_leaf(PlacedNode& leaf, int x, int y) {
-    if (!leaf.is_card()) {
-      leaf.box = {x, y + card_gap, bridge_width, bridge_height};
-      return leaf.box.bottom() + card_gap;
-    }
     const bool has_board = !leaf.node->board.empty();
     const int mark_lines = static_cast<int>(leaf.node->marks.size());
     leaf.box = {x, y + (has_board ? board_margin : 0), card_width,
@@ -75,8 +72,7 @@ class GroupLayout {
     placed_.nodes.push_back({.node = &node, .parent = parent});
     if (node.children.empty()) {
       PlacedNode& leaf = placed_.nodes.back();
-      next_y_ =
-          place_leaf(leaf, group_padding + (leaf.is_card() ? card_level_ : level) * level_width, next_y_);
+      next_y_ = place_leaf(leaf, group_padding + card_level_ * level_width, next_y_);
       return leaf.box.middle();
     }
     std::vector<int> middles;
@@ -128,6 +124,14 @@ Layout lay_out(const Picture& picture) {
     x = placed.box.right() + group_gap;
     layout.width = std::max(layout.width, placed.box.right());
     layout.height = std::max(layout.height, placed.box.bottom());
+  }
+  // The groups of a row end level.
+  std::map<int, int> heights;
+  for (const PlacedGroup& placed : layout.groups) {
+    heights[placed.box.y] = std::max(heights[placed.box.y], placed.box.height);
+  }
+  for (PlacedGroup& placed : layout.groups) {
+    placed.box.height = heights[placed.box.y];
   }
   return layout;
 }

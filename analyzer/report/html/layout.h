@@ -35,7 +35,7 @@ struct PlacedNode {
   std::optional<size_t> parent;  // a position in the group's list
 
   // Bridges are small boxes; devices are cards with room for words.
-  bool is_card() const { return node->kind != DeviceKind::bridge || (!parent && node->children.empty()); }
+  bool is_card() const { return node->children.empty(); }
 };
 
 struct PlacedGroup {

@@ -56,7 +56,10 @@ std::optional<ArchiveEntry> describe_entry(archive_entry* header) {
 // No checksum covers the type of a zip entry, and libarchive reads only those that claim to be files.
 bool hides_content(archive_entry* header) {
   const auto type = archive_entry_filetype(header);
-  return archive_entry_size(header) > 0 && type != AE_IFREG && type != AE_IFLNK;
+  if (type == AE_IFLNK) {
+    return contains(text_or_empty(archive_entry_symlink(header)), "\n");
+  }
+  return type != AE_IFREG && archive_entry_size(header) > 0;
 }
 
 // Either field will do, so that a tar with one of them damaged is not taken for text.

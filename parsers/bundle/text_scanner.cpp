@@ -131,8 +131,9 @@ class TextScanner {
     }
     const std::optional<std::string> text = journal_json_as_text(line.text);
     if (!text) {
-      context_.report(ErrorType::dump_malformed,
-                      fmt::format("line {}: a journal entry is not valid JSON", line.number));
+      context_.report(
+          ErrorType::dump_malformed,
+          fmt::format("line {}: a journal entry is not valid JSON, or far too long", line.number));
       return false;
     }
     bool is_taken = false;

@@ -33,6 +33,11 @@ bool is_journal_json(std::string_view line) {
 }
 
 std::optional<std::string> journal_json_as_text(std::string_view line) {
+  // Ten times journald's longest line. Once parsed, an entry can take forty times its size.
+  constexpr size_t longest_entry = 480 << 10;
+  if (line.size() > longest_entry) {
+    return std::nullopt;
+  }
   const auto entry = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
   if (!entry.is_object()) {
     return std::nullopt;

@@ -1,5 +1,7 @@
 #include "parsers/formats/xml_lines.h"
 
+#include <set>
+
 #include <expat.h>
 
 #include "parsers/facts/text.h"
@@ -11,9 +13,10 @@ struct XmlLinesParser::Document {
   static constexpr size_t longest_text = 4096;
   static constexpr int deepest_element = 1000;
 
-  // expat keeps an unfinished tag or comment, and scans it again with each line.
-  static constexpr size_t most_unfinished_lines = 50;
-  static constexpr size_t most_unfinished_bytes = 256 << 10;
+  // expat keeps every distinct name. It also keeps an unfinished tag, and scans it again with each piece.
+  static constexpr size_t most_names = 5000;
+  static constexpr size_t piece_size = 16 << 10;
+  static constexpr size_t most_unfinished_pieces = 50;
 
   explicit Document(XmlLinesParser& parser) : owner(parser) {
     XML_SetUserData(expat.get(), this);
@@ -26,7 +29,10 @@ struct XmlLinesParser::Document {
     XmlAttributes attributes;
     for (; *pairs != nullptr; pairs += 2) {
       attributes[pairs[0]] = pairs[1];
+      self.name_hashes.insert(std::hash<std::string_view>()(pairs[0]));
     }
+    self.name_hashes.insert(std::hash<std::string_view>()(name));
+    self.unfinished_pieces = 0;
     self.text.clear();
     self.owner.on_start(name, attributes, self.line);
     if (++self.depth > deepest_element) {
@@ -46,10 +52,28 @@ struct XmlLinesParser::Document {
 
   static void add_text(void* data, const char* bytes, int size) {
     Document& self = *static_cast<Document*>(data);
-    self.unfinished_lines = self.unfinished_bytes = 0;
+    self.unfinished_pieces = 0;
     if (self.text.size() < longest_text) {
       self.text.append(bytes, static_cast<size_t>(size));
     }
+  }
+
+  // Says why the document cannot be read further, if so.
+  std::optional<std::string_view> parse(std::string_view bytes) {
+    while (!bytes.empty()) {
+      const std::string_view piece = bytes.substr(0, piece_size);
+      bytes.remove_prefix(piece.size());
+      if (XML_Parse(expat.get(), piece.data(), static_cast<int>(piece.size()), XML_FALSE) != XML_STATUS_OK) {
+        return XML_ErrorString(XML_GetErrorCode(expat.get()));
+      }
+      if (++unfinished_pieces > most_unfinished_pieces) {
+        return "a tag or a comment never ends";
+      }
+      if (name_hashes.size() > most_names) {
+        return "it has too many different names";
+      }
+    }
+    return std::nullopt;
   }
 
   XmlLinesParser& owner;
@@ -58,8 +82,8 @@ struct XmlLinesParser::Document {
                                                                      XML_ParserFree};
   Line line;
   std::string text;
-  size_t unfinished_lines = 0;  // since the last text, which a line feed between tags is
-  size_t unfinished_bytes = 0;
+  std::set<size_t> name_hashes;
+  size_t unfinished_pieces = 0;  // since the last tag or text
   int depth = 0;
   bool is_complete = false;
 };
@@ -92,21 +116,12 @@ bool XmlLinesParser::read(const Line& line) {
 
 void XmlLinesParser::feed(const Line& line) {
   document_->line = line;
-  XML_Parser expat = document_->expat.get();
-  ++document_->unfinished_lines;
-  document_->unfinished_bytes += line.text.size();
-  const bool is_parsed =
-      XML_Parse(expat, line.text.data(), static_cast<int>(line.text.size()), XML_FALSE) == XML_STATUS_OK &&
-      XML_Parse(expat, "\n", 1, XML_FALSE) == XML_STATUS_OK;
-  const bool is_sound = is_parsed && document_->unfinished_lines <= Document::most_unfinished_lines &&
-                        document_->unfinished_bytes <= Document::most_unfinished_bytes;
-  if (!is_sound && !document_->is_complete) {
-    const char* const reason =
-        is_parsed ? "a tag or a comment never ends" : XML_ErrorString(XML_GetErrorCode(expat));
+  const std::optional<std::string_view> problem = document_->parse(std::string(line.text) + '\n');
+  if (problem && !document_->is_complete) {
     context_.report(ErrorType::dump_malformed,
-                    fmt::format("line {}: the XML is damaged ({})", line.number, reason));
+                    fmt::format("line {}: the XML is damaged ({})", line.number, *problem));
   }
-  if (!is_sound || document_->is_complete) {
+  if (problem || document_->is_complete) {
     close_document();
   }
 }

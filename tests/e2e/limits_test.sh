@@ -76,7 +76,7 @@ if grep -q '^TOPOTRIAGE_SANITIZE:BOOL=ON' "$build/CMakeCache.txt"; then
 fi
 
 # Memory does not grow with a line, whatever it is made of and whichever parser takes it.
-for start in '' 'index, name, ' '<topology>' '[{"realpath": "' $'Node #0 - 192.0.2.1 - READY\n Nodes From\\To '; do
+for start in '' 'index, name, ' '<topology>' '{"MESSAGE": ' '[{"realpath": "' $'Node #0 - 192.0.2.1 - READY\n Nodes From\\To '; do
   for filler in 'x ' ','; do
     { printf %s "$start" && repeated "$filler" 55000000 && echo && xid_line 3b; } |
       (ulimit -d 48000 && exec topotriage --format json xid.log -) >out 2>err || true

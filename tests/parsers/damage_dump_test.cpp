@@ -127,6 +127,17 @@ TEST_CASE("a bridge that leads to its own bus is never clean") {
   CHECK(diagnosis.verdict == Verdict::inconclusive);
 }
 
+TEST_CASE("XML on one long line is read, unless its names would fill the memory") {
+  std::string same = "<topology>";
+  std::string distinct = same;
+  for (int i = 0; i < 6000; ++i) {
+    same += "<page/>";
+    distinct += fmt::format("<page{}/>", i);
+  }
+  CHECK(facts_of(same + "</topology>").errors.empty());
+  CHECK(has_error(facts_of(distinct + "\n</topology>").errors, ErrorType::dump_malformed));
+}
+
 TEST_CASE("an XML comment that never ends costs only the lines that it covers") {
   std::string text = "<topology>\n<!--\n";
   for (int line = 0; line < 100; ++line) {

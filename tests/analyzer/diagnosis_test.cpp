@@ -19,8 +19,7 @@ TEST_CASE("every code has an area, a meaning and a fix") {
 }
 
 TEST_CASE("a site's policy changes the verdict, and an ignored finding is still counted") {
-  const Machine machine =
-      diagnose_machine("include hgx-h100\nset mlx5_2 width=8\nset mlx5_3 width=4").machine;
+  const Machine machine = diagnose_bundle("include hgx-h100\nset mlx5_2 width=8\nset mlx5_3 width=4").machine;
   const std::string code = "pcie-link-width-degraded";
   const Address first = finding_of(diagnose(machine), code).devices.front();
 
@@ -43,7 +42,7 @@ TEST_CASE("the report ends with the fewest commands that would settle what is op
       diagnose_text("GPU 0: NVIDIA H100 80GB HBM3 (UUID: GPU-11111111-2222-3333-4444-555555555555)\n");
   CHECK(paste.requests == std::vector<std::string>{"sudo topotriage-collect"});
   CHECK(std::ranges::count(paste.requests_without_collector, "nvidia-smi -q") == 1);
-  CHECK(diagnose_machine("include hgx-h100").requests.empty());
+  CHECK(diagnose_bundle("include hgx-h100").requests.empty());
 }
 
 TEST_CASE("each report leads with the cause and names the part") {

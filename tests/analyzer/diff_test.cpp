@@ -13,7 +13,7 @@ namespace {
 const std::string small_server = "include multi-nic-board\n";
 
 Snapshot small_server_with(const std::string& lines) {
-  return snapshot_of(diagnose_machine(small_server + lines));
+  return snapshot_of(diagnose_bundle(small_server + lines));
 }
 
 Codes changed_fields(const Difference& difference) {
@@ -51,9 +51,9 @@ TEST_CASE("diff shows a changed link, version and finding") {
 }
 
 TEST_CASE("diff matches devices across renumbered buses") {
-  const Snapshot before = snapshot_of(diagnose_machine(two_branch_server("10,20") + "set gpu1 width=8"));
+  const Snapshot before = snapshot_of(diagnose_bundle(two_branch_server("10,20") + "set gpu1 width=8"));
   const Snapshot after =
-      snapshot_of(diagnose_machine(two_branch_server("20,30") + "set gpu1 width=8\nseed 2"));
+      snapshot_of(diagnose_bundle(two_branch_server("20,30") + "set gpu1 width=8\nseed 2"));
   CHECK(changed_fields(compare_snapshots(before, after)).empty());
   CHECK(compare_snapshots(before, after).is_empty());
 }
@@ -82,20 +82,20 @@ TEST_CASE("what one side could not see is unknown, not removed or resolved") {
 }
 
 TEST_CASE("a baseline turns a missing branch into a finding") {
-  const Snapshot baseline = snapshot_of(diagnose_machine(two_branch_server("10,20")));
-  const Machine lost_branch = diagnose_machine(two_branch_server("10,20") + "set ^^^gpu1 removed").machine;
+  const Snapshot baseline = snapshot_of(diagnose_bundle(two_branch_server("10,20")));
+  const Machine lost_branch = diagnose_bundle(two_branch_server("10,20") + "set ^^^gpu1 removed").machine;
   const Diagnosis diagnosis = against_baseline(lost_branch, baseline);
   CHECK(finding_of(diagnosis, "gpu-missing").evidence.back().source == "good.json");
   CHECK(finding_of(diagnosis, "device-missing").severity == Severity::error);
 
   const Diagnosis same =
-      against_baseline(diagnose_machine(two_branch_server("40,50") + "seed 3").machine, baseline);
+      against_baseline(diagnose_bundle(two_branch_server("40,50") + "seed 3").machine, baseline);
   CHECK(alarms(same) == alarms(diagnose(same.machine)));
   CHECK_FALSE(has_finding(same, "baseline-differs"));
 }
 
 TEST_CASE("a baseline finds a narrow link that looks normal by itself, and notes other differences") {
-  const Machine machine = diagnose_machine(small_server + "set ^gpus max-width=8\nbios 9.9").machine;
+  const Machine machine = diagnose_bundle(small_server + "set ^gpus max-width=8\nbios 9.9").machine;
   CHECK(alarms(diagnose(machine)).empty());
   const Diagnosis diagnosis = against_baseline(machine, small_server_with(""));
   CHECK(has_finding(diagnosis, "pcie-link-width-degraded"));

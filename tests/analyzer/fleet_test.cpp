@@ -15,7 +15,7 @@ Fleet fleet_of(const std::vector<Snapshot>& machines, const std::vector<std::str
 }
 
 Snapshot tray_with(const std::string& lines) {
-  return snapshot_of(diagnose_machine("include gb200-cx7\n" + lines));
+  return snapshot_of(diagnose_bundle("include gb200-cx7\n" + lines));
 }
 
 std::vector<Snapshot> rack_of_trays() {
@@ -43,7 +43,7 @@ TEST_CASE("among trays with different serials, the one with a narrow link is the
 
 TEST_CASE("machines are compared only with their own kind, and an even split has no outlier") {
   std::vector<Snapshot> machines = rack_of_trays();
-  machines.push_back(snapshot_of(diagnose_machine("include multi-nic-board")));
+  machines.push_back(snapshot_of(diagnose_bundle("include multi-nic-board")));
   for (size_t tray = 0; tray < 9; ++tray) {
     machines[tray].fields["bios_version"] = "new";
   }

@@ -6,7 +6,7 @@
 namespace topotriage {
 namespace {
 
-struct PlantedFault {
+struct PlantedPciFault {
   std::string_view machine;
   std::string_view change;
   std::string code;
@@ -31,7 +31,7 @@ bool suggests_command(const Finding& finding, std::string_view part) {
 
 TEST_CASE("a planted PCI fault is found on its device, with no other alarm, from every form") {
   using generator::Form;
-  const std::vector<PlantedFault> faults = {
+  const std::vector<PlantedPciFault> faults = {
       {"gb300", "set ^gpu2 acs=0", "acs-mismatch", "0018:05:00.0"},
       {"hgx-b300", "set ^mlx5_0 acs=0x1c", "acs-mismatch", "0000:12:00.0"},
       {"hgx-h100", "set ^gpu2 acs=0x1d", "acs-redirect-on-p2p-path", "0000:4a:01.0"},
@@ -47,7 +47,7 @@ TEST_CASE("a planted PCI fault is found on its device, with no other alarm, from
       {"hgx-h100", "set gpu2 removed", "gpu-missing", "0000:4a:01.0"},
       {"pcie-box", "set gpu3 removed", "gpu-missing", "0000:62:01.0"},
   };
-  for (const PlantedFault& fault : faults) {
+  for (const PlantedPciFault& fault : faults) {
     for (const Form form : {Form::directory, Form::dump, Form::lspci}) {
       INFO(description_with(fault.machine, fault.change), " in form ", static_cast<int>(form));
       const Diagnosis diagnosis = diagnose_planted(fault.machine, fault.change, form);

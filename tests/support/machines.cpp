@@ -10,7 +10,7 @@
 
 namespace topotriage {
 
-Diagnosis diagnose_machine(const std::string& description) {
+Diagnosis diagnose_bundle(const std::string& description) {
   return diagnose_files(generator::generate(description, generator::Form::directory));
 }
 

@@ -10,7 +10,7 @@
 namespace topotriage {
 
 // In the collector's layout. The language is in fixtures/README.md.
-Diagnosis diagnose_machine(const std::string& description);
+Diagnosis diagnose_bundle(const std::string& description);
 
 // The files of a folder of fixtures/, without its recorded result.
 Files fixture_files(std::string_view name);

@@ -2,7 +2,7 @@ add_subdirectory(fuzz)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS support/*.cpp parsers/*.cpp analyzer/*.cpp)
 add_executable(unit_tests ${test_sources})
-target_link_libraries(unit_tests PRIVATE bundle report generator fuzzing)
+target_link_libraries(unit_tests PRIVATE redact report generator fuzzing)
 target_compile_definitions(unit_tests PRIVATE TOPOTRIAGE_FIXTURES="${PROJECT_SOURCE_DIR}/fixtures"
                                               DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -7,6 +7,7 @@
 #include "parsers/formats/nic/port_formats.h"
 #include "parsers/formats/host/host_files.h"
 #include "parsers/formats/host/manifest.h"
+#include "parsers/formats/host/redaction_note.h"
 #include "parsers/formats/pci/pci_formats.h"
 
 namespace topotriage {
@@ -16,6 +17,7 @@ const std::vector<PathFormat>& path_formats() {
   static const std::vector<PathFormat> formats = {
       // The host
       {"host files", make_host_files_parser},
+      redaction_note_format(),
 
       // InfiniBand ports
       infiniband_sysfs_format(),

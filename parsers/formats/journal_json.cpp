@@ -8,7 +8,6 @@
 #include "parsers/facts/text.h"
 
 namespace topotriage {
-namespace {
 
 // The journal writes a value that is not valid UTF-8 as an array of bytes.
 std::string journal_field(const nlohmann::json& entry, const char* name) {
@@ -25,8 +24,6 @@ std::string journal_field(const nlohmann::json& entry, const char* name) {
   }
   return bytes;
 }
-
-}  // namespace
 
 bool is_journal_json(std::string_view line) {
   return line.starts_with('{') && contains(line, "\"MESSAGE\"");

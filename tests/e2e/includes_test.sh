@@ -1,5 +1,5 @@
 #!/bin/bash
-# Each folder includes only the folders below it, and only bundle/ and tools/ touch the outside world.
+# Each folder includes only the folders below it, and only bundle/, redact/ and tools/ touch the outside world.
 # shellcheck source=tests/e2e/support.sh
 . "$(dirname "$0")/support.sh"
 
@@ -15,6 +15,7 @@ violations() {
   wrong_includes "$1" parsers/facts
   wrong_includes "$1" parsers/formats parsers/facts
   wrong_includes "$1" parsers/bundle parsers/formats parsers/facts
+  wrong_includes "$1" parsers/redact parsers/bundle parsers/formats parsers/facts
   wrong_includes "$1" analyzer/model parsers/facts
   wrong_includes "$1" analyzer/rules analyzer/model parsers/facts
   wrong_includes "$1" analyzer/compare analyzer/rules analyzer/model parsers/facts
@@ -27,7 +28,7 @@ found=$(violations "$project")
 [ -z "$found" ] || fail "$found"
 
 # The same test must catch a planted violation.
-mkdir -p parsers/{facts,formats,bundle} analyzer/{model,rules,compare,report}
+mkdir -p parsers/{facts,formats,bundle,redact} analyzer/{model,rules,compare,report}
 echo '#include "parsers/formats/pattern.h"' >analyzer/model/wrong.cpp
 echo '#include <fstream>' >parsers/formats/wrong.cpp
 [ "$(violations . | wc -l)" -eq 2 ] || fail "planted violations went unnoticed"

@@ -11,8 +11,7 @@ Facts facts_of(std::string_view text) {
   return facts_of_files({{"input.txt", std::string(text)}});
 }
 
-Facts facts_of_files(const Files& files) {
-  InputReader reader;
+void read_files(const Files& files, InputReader& reader) {
   for (const auto& [path, content] : files) {
     Member member{.path = path};
     if (path.ends_with('/')) {
@@ -25,6 +24,11 @@ Facts facts_of_files(const Files& files) {
     member.source = member.path;
     reader.read_member(member, content);
   }
+}
+
+Facts facts_of_files(const Files& files) {
+  InputReader reader;
+  read_files(files, reader);
   return reader.finish();
 }
 

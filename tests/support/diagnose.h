@@ -16,6 +16,9 @@ namespace topotriage {
 // Path to content. A path that ends in "/" is a directory; content that starts with "-> " is a link.
 using Files = std::map<std::string, std::string>;
 
+class InputReader;
+void read_files(const Files& files, InputReader& reader);
+
 // The text is read as a file named "input.txt".
 Facts facts_of(std::string_view text);
 Facts facts_of_files(const Files& files);

@@ -6,6 +6,7 @@ namespace topotriage {
 Command analyze_command();
 Command tree_command();
 Command explain_command();
+Command redact_command();
 Command diff_command();
 Command collector_command();
 Command signatures_command();
@@ -27,6 +28,7 @@ const std::vector<Command>& commands() {
       explain_command(),
       analyze_command(),
       explain_command(),
+      analyze_command(), tree_command(), explain_command(), redact_command(),
 
       // Many machines
       diff_command(),

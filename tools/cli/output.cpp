@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <system_error>
 
 #include <boost/filesystem/operations.hpp>
@@ -27,14 +28,46 @@ bool write_all(std::FILE* file, std::string_view content) {
          (std::fwrite(content.data(), 1, content.size(), file) == content.size() && std::fflush(file) == 0);
 }
 
-// Returns the error number, or 0.
-int write_and_close(const boost::filesystem::path& path, std::string_view content) {
-  std::FILE* const file = std::fopen(path.c_str(), "wb");
-  if (file == nullptr) {
-    return errno;
+// `name` is the one that the user gave.
+void write_and_close(const boost::filesystem::path& path, std::string_view name,
+                     const ContentWriter& write_content) {
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "wb"), std::fclose);
+  if (!file) {
+    throw write_failure(name, errno);
   }
-  const int write_error = write_all(file, content) ? 0 : errno;
-  return std::fclose(file) != 0 && write_error == 0 ? errno : write_error;
+  write_content([&](std::string_view part) {
+    if (!write_all(file.get(), part)) {
+      throw write_failure(name, errno);
+    }
+  });
+  if (std::fclose(file.release()) != 0) {
+    throw write_failure(name, errno);
+  }
+}
+
+void replace_file(const std::string& path, const ContentWriter& write_content) {
+  namespace fs = boost::filesystem;
+  boost::system::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::is_other(status)) {  // such as /dev/stdout, which must not be replaced
+    write_and_close(path, path, write_content);
+    return;
+  }
+  const fs::path target = fs::exists(status) ? fs::canonical(path) : fs::path(path);
+  const fs::path draft = target.string() + fs::unique_path(".%%%%%%%%.part").string();
+  try {
+    write_and_close(draft, path, write_content);
+    if (fs::is_regular_file(status)) {
+      fs::permissions(draft, status.permissions(), error);
+    }
+    fs::rename(draft, target, error);
+    if (error) {
+      throw write_failure(path, error.value());
+    }
+  } catch (...) {
+    fs::remove(draft, error);
+    throw;
+  }
 }
 
 }  // namespace
@@ -44,9 +77,13 @@ Options output_options() {
 }
 
 void write_output(const Arguments& arguments, std::string_view content) {
+  write_output(arguments, [&](const auto& write_part) { write_part(content); });
+}
+
+void write_output(const Arguments& arguments, const ContentWriter& write_content) {
   const std::string path = arguments.value("output", "-");
   if (path == "-") {
-    write_standard_output(content);
+    write_content(write_standard_output);
     return;
   }
   for (const std::string& input : arguments.operands) {
@@ -54,33 +91,11 @@ void write_output(const Arguments& arguments, std::string_view content) {
       throw Failure(ErrorType::usage, fmt::format("-o would overwrite the input {}", input));
     }
   }
-  write_file(path, content);
+  replace_file(path, write_content);
 }
 
 void write_file(const std::string& path, std::string_view content) {
-  namespace fs = boost::filesystem;
-  boost::system::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (fs::is_other(status)) {  // such as /dev/stdout, which must not be replaced
-    if (const int error_number = write_and_close(path, content); error_number != 0) {
-      throw write_failure(path, error_number);
-    }
-    return;
-  }
-  const fs::path target = fs::exists(status) ? fs::canonical(path) : fs::path(path);
-  const fs::path draft = target.string() + fs::unique_path(".%%%%%%%%.part").string();
-  int error_number = write_and_close(draft, content);
-  if (error_number == 0) {
-    if (fs::is_regular_file(status)) {
-      fs::permissions(draft, status.permissions(), error);
-    }
-    fs::rename(draft, target, error);
-    error_number = error.value();
-  }
-  if (error_number != 0) {
-    fs::remove(draft, error);
-    throw write_failure(path, error_number);
-  }
+  replace_file(path, [&](const auto& write_part) { write_part(content); });
 }
 
 void write_standard_output(std::string_view content) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -9,11 +10,15 @@
 
 namespace topotriage {
 
+// Hands over content that need not fit in memory, part by part.
+using ContentWriter = std::function<void(const std::function<void(std::string_view part)>&)>;
+
 // -o FILE.
 Options output_options();
 
 // Writes to the file that -o names, else to standard output.
 void write_output(const Arguments& arguments, std::string_view content);
+void write_output(const Arguments& arguments, const ContentWriter& write_content);
 
 // Replaces the file in one step, so that a failure leaves the old one. Throws Failure.
 void write_file(const std::string& path, std::string_view content);

@@ -9,11 +9,10 @@
 #include "parsers/formats/pci/vpd.h"
 
 namespace topotriage {
-namespace {
 
-// Base64 of zlib. Nothing if either layer is bad or the result is larger than `most` bytes.
+namespace base64 = boost::beast::detail::base64;
+
 std::optional<std::string> unpack_dump_bytes(std::string_view text, size_t most) {
-  namespace base64 = boost::beast::detail::base64;
   std::vector<Bytef> packed(base64::decoded_size(text.size()) + 3);
   const size_t packed_size = base64::decode(packed.data(), text.data(), text.size()).first;
   std::string bytes(most, '\0');
@@ -24,6 +23,17 @@ std::optional<std::string> unpack_dump_bytes(std::string_view text, size_t most)
   bytes.resize(size);
   return bytes;
 }
+
+std::string pack_dump_bytes(std::string_view bytes) {
+  uLongf size = compressBound(bytes.size());
+  std::vector<Bytef> packed(size);
+  compress(packed.data(), &size, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  std::string text(base64::encoded_size(size), '\0');
+  base64::encode(text.data(), packed.data(), size);
+  return text;
+}
+
+namespace {
 
 class DumpItemReader {
  public:

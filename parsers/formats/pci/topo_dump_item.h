@@ -14,6 +14,10 @@ struct DumpItem {
   std::vector<std::string> problems;    // each completes "item 12 ..."
 };
 
+// Base64 of zlib. Nothing if either layer is bad or the result is larger than `most` bytes.
+std::optional<std::string> unpack_dump_bytes(std::string_view text, size_t most);
+std::string pack_dump_bytes(std::string_view bytes);
+
 // One object of the list that `rdma_topo dump` prints. What is sound in a bad one is kept.
 DumpItem read_dump_item(std::string_view json, Evidence origin);
 

@@ -6,11 +6,6 @@
 namespace topotriage {
 namespace {
 
-constexpr uint8_t vpd_name_tag = 0x82;
-constexpr uint8_t vpd_read_only_tag = 0x90;
-constexpr uint8_t vpd_writable_tag = 0x91;
-constexpr uint8_t vpd_end_tag = 0x78;
-
 uint8_t vpd_byte(std::string_view bytes, size_t offset) {
   return static_cast<uint8_t>(bytes[offset]);
 }

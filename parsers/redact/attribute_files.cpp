@@ -41,8 +41,7 @@ std::string redact_attribute_line(std::string_view path, std::string_view line, 
   if (contains(path, "proc/net/")) {
     return path.ends_with("unix") ? redact_unix_socket(line, scrubber) : redact_tcp_socket(line);
   }
-  const bool holds_hosts = path.ends_with("nodes_config.cfg") || path.ends_with("kernel/hostname");
-  return holds_hosts ? redact_node_entry(line, scrubber) : scrubber.scrub(line);
+  return path.ends_with("kernel/hostname") ? redact_node_entry(line, scrubber) : scrubber.scrub(line);
 }
 
 bool is_config_space(std::string_view path) {

@@ -56,7 +56,7 @@ void Scrubber::learn_line(std::string_view line) {
 }
 
 void Scrubber::learn_hosts(const Facts& facts) {
-  for (const auto* names : {&facts.host.names, &facts.host.prefixed_names, &facts.host.logged_names}) {
+  for (const auto* names : {&facts.host.names, &facts.host.prefixed_names, &facts.host.logged.names}) {
     for (const Seen<std::string>& name : *names) {
       learn(Identifier::host, name.value);
       pseudonyms_.replace(Identifier::host, name.value);  // so that the machine itself is host1

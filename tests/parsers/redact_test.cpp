@@ -52,7 +52,7 @@ TEST_CASE("redact: each kind of identifier is replaced") {
   const std::pair<std::string_view, std::string_view> cases[] = {
       {"Mar  3 18:39:18 saturn.acme.de kernel: saturn",
        "Mar  3 18:39:18 host1.domain1.example kernel: host1"},
-      {"db1: GPU 0: NVIDIA H100", "host1: GPU 0: NVIDIA H100"},
+      {"db01: GPU 0: NVIDIA H100", "host1: GPU 0: NVIDIA H100"},
       {"(lab) alice@gpu07:~/merger$ nvidia-smi", "(~) user1@host1:~$ nvidia-smi"},
       {"[root@gpu07 merger]# pdsh -w a[1-4] dmesg", "[root@host1 ~]# pdsh -w ~ dmesg"},
       {"$ ssh -p 22 gpu07 dmesg", "$ ssh -p 22 host1 dmesg"},

@@ -1,36 +1,28 @@
 #include "tests/support/redact.h"
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
 
 #include "analyzer/report/json_report.h"
 #include "parsers/bundle/gzip_stream.h"
+#include "parsers/facts/text.h"
+#include "parsers/formats/pattern.h"
 #include "parsers/redact/redactor.h"
 
 namespace topotriage {
 namespace {
 
-// Whether each of these is known still counts.
-void blank_identifiers(nlohmann::json& value) {
-  static const std::set<std::string> keys = {"host",     "uuid",    "serial",  "cluster_uuid",
-                                             "labels",   "variant", "message", "fix",
-                                             "commands", "source",  "text"};
-  if (!value.is_structured()) {
-    return;
+// The lines of the JSON report, but for identifiers and wording. Whether one of those is null still counts.
+std::vector<std::string> report_without_identifiers(const Facts& facts) {
+  static const Pattern differing(
+      R"re(^ *"(host|uuid|serial|cluster_uuid|imex_nodes|nvidia\.com/\S+|variant|message|fix|source|text)": ")re");
+  Diagnosis diagnosis = diagnose(build_machine(facts));
+  diagnosis.machine.sources.clear();
+  const std::string report = json_report(diagnosis);
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(report, '\n')) {
+    lines.emplace_back(differing.matches(line) ? before(line, ":") : line);
   }
-  for (const auto& entry : value.items()) {
-    if (keys.contains(entry.key())) {
-      entry.value() = entry.value().size();
-    } else {
-      blank_identifiers(entry.value());
-    }
-  }
-}
-
-nlohmann::json report_without_identifiers(const Facts& facts) {
-  nlohmann::json report = nlohmann::json::parse(json_report(diagnose(build_machine(facts))));
-  report.erase("sources");
-  blank_identifiers(report);
-  return report;
+  return lines;
 }
 
 Files unpack_copy(std::string_view packed) {
@@ -65,9 +57,10 @@ RedactedCopy redact_files(const Files& files) {
       copy.bytes += function.vpd_bytes ? *function.vpd_bytes : "";
     }
   }
-  const auto changes =
-      nlohmann::json::diff(report_without_identifiers(copy.original), report_without_identifiers(copy.facts));
-  CHECK_MESSAGE(changes.empty(), changes.dump());
+  const std::vector<std::string> expected = report_without_identifiers(copy.original);
+  const std::vector<std::string> actual = report_without_identifiers(copy.facts);
+  const auto [wanted, found] = std::ranges::mismatch(expected, actual);
+  CHECK((found == actual.end() ? "" : *found) == (wanted == expected.end() ? "" : *wanted));
   return copy;
 }
 

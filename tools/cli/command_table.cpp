@@ -26,9 +26,7 @@ const std::vector<Command>& commands() {
       analyze_command(),
       tree_command(),
       explain_command(),
-      analyze_command(),
-      explain_command(),
-      analyze_command(), tree_command(), explain_command(), redact_command(),
+      redact_command(),
 
       // Many machines
       diff_command(),

@@ -27,9 +27,11 @@ bool has_lost_part(const PciListing& listing, const Facts& facts) {
       return false;
     }
     // An error in no text file is in an archive, and any of its members may be gone.
+    const auto is_its_text_file = [&](const Source& source) {
+      return source.name == error.source && source.lines > 0;
+    };
     return error.source == listing.source ||
-           (is_many_files &&
-            std::ranges::find(facts.sources, error.source, &Source::name) == facts.sources.end());
+           (is_many_files && std::ranges::none_of(facts.sources, is_its_text_file));
   });
 }
 

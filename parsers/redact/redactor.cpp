@@ -70,7 +70,7 @@ class CopyWriter {
     // What was packed is plain text now, unless that name is taken.
     for (const std::string_view packing : {".gz", ".xz", ".zst", ".bz2"}) {
       const std::string_view plain = source.substr(0, source.rfind('.'));
-      if (source.ends_with(packing) && !kept_files_.contains(plain)) {
+      if (source.ends_with(packing) && !plain.ends_with(".tar") && !kept_files_.contains(plain)) {
         return source == input_path_ ? base_name(plain) : plain;
       }
     }

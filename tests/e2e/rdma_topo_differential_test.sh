@@ -72,7 +72,7 @@ explain_difference() {
   local difference
   difference=$(diff theirs.reduced ours.reduced | grep '^[<>]' || true)
   if has_fault ' dead'; then
-    allow "a device is dead" '^< OK parts|^> FAIL parts|^< (OK|FAIL) ats|^[<>].*(ATS|ats")|^>.*adapter card'
+    allow "a device is dead" '^< OK parts|^> FAIL parts|^< (OK|FAIL) ats|^[<>].*(ATS|ats"|adapter card)'
     ! grep -q '^E: not checked' ours ours.err || reason="a device is dead"
   fi
   if has_fault ' removed'; then

@@ -98,7 +98,9 @@ std::string verdict_phrase(const Diagnosis& diagnosis) {
   };
   add(roots[Severity::error], "root cause", "");
   add(roots[Severity::warning], "warning", "");
-  if (parts.empty()) {
+  if (parts.empty() && diagnosis.machine.pci.is_complete && diagnosis.machine.gpus.all.empty()) {
+    parts.emplace_back("this machine shows no NVIDIA GPU");
+  } else if (parts.empty()) {
     parts.emplace_back(diagnosis.verdict == Verdict::clean ? "no fault in what was checked"
                                                            : "no fault seen, but no all-clear");
   }
@@ -177,12 +179,24 @@ std::string consequences_phrase(const Diagnosis& diagnosis, size_t position) {
     }
     devices_by_brief[brief].insert(consequence->devices.begin(), consequence->devices.end());
   }
-  for (std::string& brief : order) {
-    if (const std::set<Address>& devices = devices_by_brief[brief]; !devices.empty()) {
-      brief += " on " + devices_phrase(diagnosis.machine, devices);
+  // What happened on the same devices is said together, and the cause's own device needs no naming.
+  const std::vector<Address>& blamed = diagnosis.findings[position].devices;
+  std::vector<std::string> places;
+  std::map<std::string, std::vector<std::string>> briefs_by_place;
+  for (const std::string& brief : order) {
+    const std::set<Address>& devices = devices_by_brief[brief];
+    const bool is_own = devices.size() == 1 && !blamed.empty() && devices.contains(blamed.front());
+    const std::string place =
+        devices.empty() || is_own ? "" : " on " + devices_phrase(diagnosis.machine, devices);
+    if (!briefs_by_place.contains(place)) {
+      places.push_back(place);
     }
+    briefs_by_place[place].push_back(brief);
   }
-  return joined(order, ", ");
+  for (std::string& place : places) {
+    place.insert(0, list_in_words(briefs_by_place[place], order.size()));
+  }
+  return joined(places, "; ");
 }
 
 Part part_at(const Machine& machine, Address address) {

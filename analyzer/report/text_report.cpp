@@ -21,20 +21,30 @@ struct Gist {
   std::string text;
 };
 
-// A line without its log prefix and its runs of spaces, which would fill the screen.
-Gist gist_of(std::string_view line) {
+std::string_view without_log_prefix(std::string_view line) {
   constexpr size_t longest_prefix = 100;
-  std::string_view message = line;
-  for (const std::string_view prefix_end : {" kernel: ", "]: "}) {
-    if (contains(message.substr(0, longest_prefix), prefix_end)) {
-      message = after(message, prefix_end);
+  for (const std::string_view prefix_end : {" kernel: ", "]: ", ",-;"}) {
+    if (contains(line.substr(0, longest_prefix), prefix_end)) {
+      line = after(line, prefix_end);
       break;
     }
   }
-  while (message.starts_with('[') && contains(message, "] ") &&
-         std::ranges::any_of(before(message, "]"), is_digit)) {
-    message = after(message, "] ");
+  if (line.starts_with("kern  :")) {
+    line = after(line.substr(std::string_view("kern  :").size()), ": ");
   }
+  if (const std::string_view stamp = before(line, " ");
+      stamp.size() > 19 && stamp[10] == 'T' && stamp[19] == ',') {
+    line = after(line, " ");
+  }
+  while (line.starts_with('[') && contains(line, "] ") && std::ranges::any_of(before(line, "]"), is_digit)) {
+    line = after(line, "] ");
+  }
+  return line;
+}
+
+// A line without its prefix and its runs of spaces, which would fill the screen.
+Gist gist_of(std::string_view line) {
+  const std::string_view message = without_log_prefix(line);
   Gist gist{.text = fmt::format("{}", fmt::join(split_words(message), " "))};
   const std::string_view prefix = line.substr(0, line.size() - message.size());
   for (size_t at = 0; at + 8 <= prefix.size() && gist.time_of_day.empty(); ++at) {
@@ -185,7 +195,9 @@ class TextReport {
     std::vector<std::string> passed_over;
     for (const Source& source : machine_.sources) {
       formats.insert(source.formats.begin(), source.formats.end());
-      if (source.formats.empty()) {
+      // The collector also saves the answers of services that are not there.
+      if (source.formats.empty() &&
+          (options_.is_verbose || machine_.host.collected(source.name) == nullptr)) {
         const std::string& reason = source.why_passed_over;
         passed_over.push_back(reason.empty() ? source.name : fmt::format("{} ({})", source.name, reason));
       }

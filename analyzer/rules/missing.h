@@ -19,6 +19,7 @@ inline constexpr Missing pci_listing{"PCI devices", full_lspci};
 inline constexpr Missing pci_tree{"the PCI tree", full_lspci};
 inline constexpr Missing config_space{"PCI config space", full_lspci};
 inline constexpr Missing iommu_groups{"IOMMU groups", full_lspci};
+inline constexpr Missing bar_assignment{"BAR assignments", full_lspci};
 inline constexpr Missing aer_counters{"AER counters", collector};
 inline constexpr Missing whole_pci_listing{"a PCI listing with every device", full_lspci};
 inline constexpr Missing bound_drivers{"which driver holds each GPU", full_lspci};
@@ -30,7 +31,7 @@ inline constexpr Missing gpu_query{"GPU state", "nvidia-smi -q"};
 inline constexpr Missing gpu_matrix{"the GPU matrix", "nvidia-smi topo -m"};
 inline constexpr Missing nvlink_status{"NVLink status", "nvidia-smi nvlink -s"};
 
-inline constexpr Missing kernel_log{"the kernel log", "sudo journalctl -k -b -o short-iso"};
+inline constexpr Missing kernel_log{"a whole kernel log of this boot", "sudo journalctl -k -b -o short-iso"};
 inline constexpr Missing rdma_ports{"InfiniBand ports", "ibstat"};
 inline constexpr Missing port_counters{"InfiniBand error counters", collector};
 inline constexpr Missing port_cabling{"RDMA ports that may be unused", ""};

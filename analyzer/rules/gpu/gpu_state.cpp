@@ -15,7 +15,7 @@ std::optional<Finding> find_lost_gpu(const Gpu& gpu) {
   if (!lost) {
     return std::nullopt;
   }
-  return Finding{.message = "nvidia-smi reports the GPU as lost: it no longer answers on the PCIe bus.",
+  return Finding{.message = "nvidia-smi reports the GPU as lost.",
                  .brief = "\"GPU is lost\"",
                  .evidence = {lost->evidence}};
 }

@@ -69,7 +69,7 @@ void check_devices_respond(const Machine& machine, Verdicts& out) {
 void check_gpus_answer_on_bus(const Machine& machine, Verdicts& out) {
   for (const PciDevice* gpu : machine.pci.of_kind(DeviceKind::gpu)) {
     if (gpu->is_dead()) {
-      out.fail({.message = "Its config space reads all ones: it has fallen off the bus.",
+      out.fail({.message = "Its config space reads all ones, so it does not answer on the bus.",
                 .devices = {gpu->address},
                 .evidence = {gpu->reads_all_ones->evidence}});
     } else if (gpu->reads_all_ones) {
@@ -90,7 +90,7 @@ void check_bars_have_addresses(const Machine& machine, Verdicts& out) {
       continue;
     }
     if (!device.unassigned_bars) {
-      out.skip(missing::config_space);
+      out.skip(missing::bar_assignment);
     } else if (device.unassigned_bars->value.empty()) {
       out.pass();
     } else {

@@ -31,7 +31,8 @@ BEGIN {
   srand(1)
   split("19 3b 4c 5d 9b bb cb db", gpus)
   for (size = 0; size < bytes; size += length(line) + 1) {
-    second = int(lines++ / 20)
+    lines++
+    second = int(lines / 20)
     line = sprintf("Mar %2d %02d:%02d:%02d node17 %s", 2 + second / 86400, second / 3600 % 24, second / 60 % 60, second % 60,
                    rand() < errors ? error_message() : quiet_message())
     print line

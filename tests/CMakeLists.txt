@@ -5,6 +5,7 @@ add_executable(unit_tests ${test_sources})
 target_link_libraries(unit_tests PRIVATE redact report generator fuzzing)
 target_compile_definitions(unit_tests PRIVATE TOPOTRIAGE_FIXTURES="${PROJECT_SOURCE_DIR}/fixtures"
                                               DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(unit_tests PRIVATE -O0) # optimizing tests costs more time than it saves
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME parsers COMMAND unit_tests --source-file=*/tests/parsers/*)
 add_test(NAME analyzer COMMAND unit_tests --source-file=*/tests/analyzer/*)

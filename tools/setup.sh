@@ -35,7 +35,7 @@ build_preset() {
   shift 2
   if [ ! -f "$folder/build.ninja" ] && [ ! -f "$folder/Makefile" ]; then
     echo "Building in $folder; the first time takes a few minutes." >&2
-    cmake -S "$project" --preset "$preset" --log-level=WARNING </dev/null >/dev/null
+    cmake -S "$project" --preset "$preset" -DTOPOTRIAGE_WERROR="${TOPOTRIAGE_WERROR:-OFF}" --log-level=WARNING </dev/null >/dev/null
   fi
   if [ -x "$folder/topotriage" ]; then
     build_log=$(cmake --build "$folder" --parallel "$(nproc)" "$@" </dev/null 2>&1) || {

@@ -131,6 +131,9 @@ std::string outlier_phrase(const Outlier& outlier) {
         fmt::runtime(outlier.value == "true" ? "{}is extra; {} lack it" : "{}is missing; {} have it"),
         subject, share);
   }
+  if (outlier.field == "responds" && outlier.value == "false") {
+    return fmt::format("{}does not respond; {} do", subject, share);
+  }
   return fmt::format("{}{} is {}; {} have {}", subject, field_in_words(outlier.field),
                      value_in_words(outlier.field, outlier.value), share,
                      value_in_words(outlier.field, outlier.usual));

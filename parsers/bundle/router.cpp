@@ -122,11 +122,7 @@ void Router::read_claimed(PathReader& reader, const Member& member, ByteStream& 
   } else if (is_whole_attribute(base_name(member.path), bytes)) {
     count_attribute(member, line_counts_);
   }
-  constexpr size_t most_link_target_bytes = 4 << 20;
-  link_target_bytes_ += member.source.size() + bytes.size();
-  if (link_target_bytes_ < most_link_target_bytes) {
-    link_targets_.emplace(member.source, bytes);
-  }
+  link_targets_.remember(member.source, bytes);
 }
 
 // Text needs no second reading, but an attribute means something else at each of its paths.
@@ -134,8 +130,8 @@ void Router::route_hard_link(const Member& member, const std::string& target_sou
   if (const auto lines = line_counts_.find(target_source); lines != line_counts_.end()) {
     line_counts_[member.source] = lines->second;
   }
-  if (const auto target = link_targets_.find(target_source); target != link_targets_.end()) {
-    MemoryStream content(target->second);
+  if (const auto target = link_targets_.find(target_source)) {
+    MemoryStream content(*target);
     route_by_path(member, content);
   } else {
     count_attribute(member, line_counts_);

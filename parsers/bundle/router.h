@@ -5,10 +5,10 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "parsers/bundle/byte_stream.h"
+#include "parsers/bundle/link_targets.h"
 #include "parsers/bundle/read_observer.h"
 #include "parsers/formats/path_parser.h"
 
@@ -48,9 +48,8 @@ class Router {
   Facts& facts_;
   ReadObserver* observer_;
   std::vector<PathReader> readers_;
-  std::map<std::string, uint64_t> line_counts_;                // by source, of all but kernel attributes
-  std::unordered_map<std::string, std::string> link_targets_;  // claimed content that a hard link may name
-  size_t link_target_bytes_ = 0;
+  std::map<std::string, uint64_t> line_counts_;  // by source, of all but kernel attributes
+  LinkTargets link_targets_;
 };
 
 }  // namespace topotriage

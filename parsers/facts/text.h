@@ -51,8 +51,10 @@ constexpr std::string_view trim(std::string_view text) {
 }
 
 // Drops `prefix` from `text` if it is there, and says whether it was.
-constexpr bool consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) {
+// Log parsing calls it most of all, and only when inlined does it compare a literal without calling memcmp.
+[[gnu::always_inline]] constexpr bool consume(std::string_view& text, std::string_view prefix) {
+  if (text.size() < prefix.size() ||
+      std::char_traits<char>::compare(text.data(), prefix.data(), prefix.size()) != 0) {
     return false;
   }
   text.remove_prefix(prefix.size());

@@ -56,7 +56,8 @@ double seconds_into_year(int64_t month, int64_t day, double time_of_day) {
 std::optional<int64_t> month_named(std::string_view word) {
   constexpr std::string_view english = "JanFebMarAprMayJunJulAugSepOctNovDec";
   for (size_t month = 0; word.size() == 3 && month < 12; ++month) {
-    if (english.substr(month * 3, 3) == word) {
+    if (english[month * 3] == word[0] && english[month * 3 + 1] == word[1] &&
+        english[month * 3 + 2] == word[2]) {
       return month + 1;
     }
   }
@@ -87,8 +88,8 @@ std::optional<int64_t> month_named(std::string_view word) {
 }
 
 std::optional<int> consume_year(std::string_view& text) {
-  const bool is_year = text.size() >= 5 && text.starts_with(" 20") && is_digit(text[3]) &&
-                       is_digit(text[4]) && (text.size() == 5 || text[5] == ' ');
+  const bool is_year = text.size() >= 5 && text[0] == ' ' && text[1] == '2' && text[2] == '0' &&
+                       is_digit(text[3]) && is_digit(text[4]) && (text.size() == 5 || text[5] == ' ');
   if (!is_year) {
     return std::nullopt;
   }

@@ -4,6 +4,8 @@
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   add_compile_options(-Wno-deprecated-declarations) # inside the stable_sort of libstdc++ 12
+else()
+  add_compile_options(-Wno-restrict) # g++ 12 sees an overlap in "literal" + std::string
 endif()
 if(TOPOTRIAGE_WERROR)
   add_compile_options(-Werror)

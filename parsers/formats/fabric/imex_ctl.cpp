@@ -111,7 +111,7 @@ class ImexCtlParser : public TextParser {
 }  // namespace
 
 TextFormat imex_ctl_format() {
-  return {"nvidia-imex-ctl", make_text_parser<ImexCtlParser>, {"Node #", "Nodes From\\To", "Domain State:"}};
+  return {"nvidia-imex-ctl", make_text_parser<ImexCtlParser>, {"Node #0", "Nodes From\\To", "Domain State:"}};
 }
 
 }  // namespace topotriage

@@ -64,7 +64,7 @@ ServiceSignatures fabric_manager_life() {
       {"fm-program-missing", "fabricmanager",
        "nv-fabricmanager: (?:command not found|not found|No such file)",
        "bash: nv-fabricmanager: command not found"},
-      {"fm-nvlink5-detected", "NVL5+", R"(Detected NVL5\+ system)", "Detected NVL5+ system"},
+      {"fm-nvlink5-detected", "Detected NVL5+", R"(Detected NVL5\+ system)", "Detected NVL5+ system"},
       {"", "Pre-NVL5", "Detected Pre-NVL5 system", "Detected Pre-NVL5 system"},
   };
 }

@@ -1,13 +1,13 @@
 // Every format that can be recognized. A new one is a file in parsers/formats and a row here.
 #include "parsers/bundle/format_table.h"
 
-#include "parsers/formats/kernel/kernel_log.h"
 #include "parsers/formats/fabric/service_formats.h"
 #include "parsers/formats/gpu/gpu_formats.h"
-#include "parsers/formats/nic/port_formats.h"
 #include "parsers/formats/host/host_files.h"
 #include "parsers/formats/host/manifest.h"
 #include "parsers/formats/host/redaction_note.h"
+#include "parsers/formats/kernel/kernel_log.h"
+#include "parsers/formats/nic/port_formats.h"
 #include "parsers/formats/pci/pci_formats.h"
 
 namespace topotriage {

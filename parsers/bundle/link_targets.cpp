@@ -8,7 +8,7 @@ std::string_view LinkTargets::keep(std::string_view bytes) {
 }
 
 void LinkTargets::remember(std::string_view source, std::string_view content) {
-  constexpr size_t capacity = 4 << 20;
+  constexpr size_t capacity = 2 << 20;
   block_.reserve(capacity);
   if (block_.size() + source.size() + content.size() <= capacity) {
     const std::string_view kept_source = keep(source);

@@ -8,7 +8,7 @@
 
 namespace topotriage {
 
-// The content of small files, up to a few megabytes, in case a hard link later in the archive names one.
+// The content of small files, up to two megabytes, in case a hard link later in the archive names one.
 // Nearly no archive has any, so the files are only appended to one block until the first is asked for.
 class LinkTargets {
  public:

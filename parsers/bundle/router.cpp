@@ -35,7 +35,7 @@ constexpr std::string_view sysfs_devices = "sys/devices/";
 // The manifest counts the attributes of a sysfs copy as the lines of its item "sys".
 void count_attribute(const Member& member, std::map<std::string, uint64_t>& line_counts) {
   if (member.type != Member::Type::directory && contains(member.source, sysfs_devices)) {
-    ++line_counts[fmt::format("{}sys", before(member.source, sysfs_devices))];
+    ++line_counts[std::string(before(member.source, sysfs_devices)) + "sys"];
   }
 }
 

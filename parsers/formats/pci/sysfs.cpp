@@ -107,20 +107,19 @@ class PciSysfsParser : public PathParser {
       const bool is_address = member.type == Member::Type::file && base_name(member.path) == "address";
       return is_address ? Claim::content : Claim::name;
     }
-    const std::optional<SysfsPath> path = locate_in_sysfs(member.path);
-    if (!path) {
+    const std::optional<std::string_view> rest = visit(member);
+    if (!rest) {
       return Claim::none;
     }
-    PciFunction* function = enter(member, path->root, *path);
-    if (function == nullptr) {
+    if (visited_.function == nullptr) {
       return Claim::name;
     }
-    note_child_name(path->rest, *function);
+    note_child_name(*rest, *visited_.function);
     if (member.type == Member::Type::link) {
-      note_link(member, path->rest, tree_at(member, path->root), *function);
+      note_link(member, *rest, *visited_.tree, *visited_.function);
     }
     // All else is claimed unopened: reading resourceN or rom of a live device touches its hardware.
-    return member.type == Member::Type::file && wanted_attribute(path->rest) ? Claim::content : Claim::name;
+    return member.type == Member::Type::file && wanted_attribute(*rest) ? Claim::content : Claim::name;
   }
 
   void read(const Member& member, std::string_view content) override {
@@ -132,13 +131,13 @@ class PciSysfsParser : public PathParser {
       }
       return;
     }
-    const std::optional<SysfsPath> path = locate_in_sysfs(member.path);
-    const std::optional<std::string_view> name = path ? wanted_attribute(path->rest) : std::nullopt;
-    if (!name || path->chain.empty()) {
+    const std::optional<std::string_view> rest = visit(member);
+    const std::optional<std::string_view> name = rest ? wanted_attribute(*rest) : std::nullopt;
+    if (!name || visited_.function == nullptr) {
       return;
     }
-    SysfsAttributes& attributes = tree_at(member, path->root).attributes[path->chain.back()];
-    attributes.source = member.source.substr(0, member.source.rfind('/') + 1);
+    SysfsAttributes& attributes = visited_.tree->attributes[visited_.function->address];
+    attributes.source = std::string_view(member.source).substr(0, member.source.rfind('/') + 1);
     const bool is_binary = name == "config" || name == "vpd";
     attributes.files[*name] =
         content.substr(0, is_binary ? largest_vpd : std::min(content.find('\0'), extended_config_size));
@@ -162,6 +161,32 @@ class PciSysfsParser : public PathParser {
   }
 
  private:
+  struct Visited {
+    std::string folder;  // with its final slash
+    SysfsTree* tree = nullptr;
+    PciFunction* function = nullptr;
+  };
+
+  // Sets `visited_` to the member's function, and returns its path below that; nothing if it is not in sysfs.
+  // A function's files mostly come together, so its long path is taken apart once for all of them.
+  std::optional<std::string_view> visit(const Member& member) {
+    std::string_view rest = member.path;
+    if (visited_.function != nullptr && consume(rest, visited_.folder) && !contains(rest, ":")) {
+      return rest;
+    }
+    const std::optional<SysfsPath> path = locate_in_sysfs(member.path);
+    if (!path) {
+      return std::nullopt;
+    }
+    visited_.function = enter(member, path->root, *path);
+    if (visited_.function != nullptr) {
+      visited_.tree = &tree_at(member, path->root);
+      visited_.folder = std::string_view(member.path).substr(0, member.path.size() - path->rest.size());
+      visited_.folder += visited_.folder.ends_with('/') ? "" : "/";
+    }
+    return path->rest;
+  }
+
   SysfsTree& tree_at(const Member& member, std::string_view root) {
     auto tree = trees_.find(root);
     if (tree == trees_.end()) {
@@ -253,6 +278,7 @@ class PciSysfsParser : public PathParser {
 
   Facts& facts_;
   std::map<std::string, SysfsTree, std::less<>> trees_;
+  Visited visited_;
 };
 
 }  // namespace

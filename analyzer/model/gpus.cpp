@@ -157,16 +157,6 @@ std::vector<NvmlError> standing_nvml_errors(const Facts& facts, const Gpus& gpus
   return errors;
 }
 
-template <typename Key>
-const Gpu* find_gpu(const Gpus& gpus, std::optional<Key> Gpu::* member, Key key) {
-  for (const std::vector<Gpu>* group : {&gpus.all, &gpus.unplaced}) {
-    if (const auto found = std::ranges::find(*group, std::optional(key), member); found != group->end()) {
-      return &*found;
-    }
-  }
-  return nullptr;
-}
-
 std::optional<bool> is_passed_to_guest(const Gpus& gpus) {
   for (const Gpu* gpu : gpus.records()) {
     if (const auto mode = gpu->readings.get(GpuField::virtualization_mode)) {
@@ -197,11 +187,20 @@ std::optional<int> Gpu::active_nvlinks() const {
 }
 
 const Gpu* Gpus::at_address(Address address) const {
-  return find_gpu(*this, &Gpu::address, address);
+  const auto found = positions.find(address);
+  if (found == positions.end()) {
+    return nullptr;
+  }
+  return found->second < all.size() ? &all[found->second] : &unplaced[found->second - all.size()];
 }
 
 const Gpu* Gpus::at_index(int index) const {
-  return find_gpu(*this, &Gpu::index, index);
+  for (const std::vector<Gpu>* group : {&all, &unplaced}) {
+    if (const auto found = std::ranges::find(*group, index, &Gpu::index); found != group->end()) {
+      return &*found;
+    }
+  }
+  return nullptr;
 }
 
 std::vector<const Gpu*> Gpus::records() const {
@@ -222,6 +221,12 @@ Gpus merge_gpus(const Facts& facts, const PciTree& pci, const Timeline& timeline
   Gpus gpus;
   std::ranges::transform(joined.placed, std::back_inserter(gpus.all), describe_gpu);
   std::ranges::transform(joined.unplaced, std::back_inserter(gpus.unplaced), describe_gpu);
+  const std::vector<const Gpu*> records = gpus.records();
+  for (size_t position = 0; position < records.size(); ++position) {
+    if (records[position]->address) {
+      gpus.positions.try_emplace(*records[position]->address, position);
+    }
+  }
   gpus.total = count_gpus(listings, pci, gpus.all.size());
   for (const GpuListing* listing : listings) {
     if (!gpus.driver_version) {

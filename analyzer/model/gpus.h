@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,6 +56,9 @@ struct Gpus {
 
   Fact<int> driver_count;                 // how many GPUs nvidia-smi sees
   bool has_complete_driver_list = false;  // one output gives the address of each of them
+
+  // Each address's first position in records().
+  std::map<Address, size_t> positions;
 
   // `all`, then `unplaced`: what a rule about a GPU's state has to look at.
   std::vector<const Gpu*> records() const;

@@ -7,7 +7,8 @@ install(FILES package/topotriage.1 package/topotriage-collect.1 DESTINATION ${CM
 install(FILES package/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME topotriage)
 install(FILES package/report.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/topotriage)
 install(PROGRAMS topotriage-slurm TYPE BIN)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})

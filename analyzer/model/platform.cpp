@@ -116,6 +116,10 @@ Platform platform_with_switches(const PlatformSigns& signs) {
     if (signs.has_mount(GpuMount::board)) {
       platform.expected_nvswitches = signs.boards() * signs.family->nvswitches_per_board;
     }
+  } else if (signs.gpus == gpus_on_baseboard && signs.has_mount(GpuMount::board) &&
+             signs.nvswitches + 1 == signs.family->nvswitches_per_board) {
+    // "lspci | grep NVIDIA" keeps every switch, and nobody shortens a paste by just one of them.
+    platform.expected_nvswitches = signs.family->nvswitches_per_board;
   }
   return platform;
 }

@@ -158,8 +158,8 @@ void add_logged_device(LoggedDevice& device, const LoggedDevice& more) {
 // Only one driver writes each of these, which tells what the device is.
 std::string_view driver_behind(const LogEvent& event) {
   const std::string& kind = event.kind;
-  if (kind == "xid" || kind == "off-bus" || kind == "init-failed" || kind == "bar-invalid" ||
-      kind == "already-bound") {
+  if (kind == "xid" || kind == "off-bus" || kind == "init-failed" || kind == "init-abandoned" ||
+      kind == "bar-invalid" || kind == "already-bound") {
     return "nvidia";
   }
   if (kind == "sxid") {

@@ -16,6 +16,20 @@ void remove_mail_quotes(std::string_view& line) {
   }
 }
 
+// Markdown's code marks, where they share a line with the output that they open or close. A fence alone on
+// its line stays, and so do marks inside a sentence and the branches of an ASCII tree.
+void remove_code_marks(std::string_view& line) {
+  if (!line.starts_with('`') && !line.ends_with('`')) {
+    return;
+  }
+  std::string_view inner = line;
+  consume_while(inner, [](char c) { return c == '`'; });
+  inner = inner.substr(0, inner.find_last_not_of('`') + 1);
+  if (!contains(inner, "`") && contains(trim(inner), " ") && !inner.starts_with('-')) {
+    line = trim_right(inner);
+  }
+}
+
 // "[pod/name/container] " and "2025-01-17T15:36:15.345059123Z ". Only kubectl writes nanoseconds.
 void remove_kubectl_prefix(std::string_view& line) {
   if (line.starts_with("[pod/") && contains(line, "]")) {
@@ -67,6 +81,7 @@ std::string_view host_prefix(std::string_view line) {
 
 UnmarkedLine remove_paste_marks(std::string_view line, bool is_fan_out) {
   remove_mail_quotes(line);
+  remove_code_marks(line);
   std::string_view unindented = trim_left(line);
   const size_t size_with_prefixes = unindented.size();
   remove_kubectl_prefix(unindented);

@@ -24,6 +24,10 @@ std::optional<Finding> too_few_nvswitches(const Machine& machine) {
   if (switches.empty()) {
     finding.evidence.push_back(gpus.front()->evidence);
   }
+  if (!machine.pci.is_complete) {
+    finding.severity = Severity::warning;
+    finding.message += " The listing is filtered, so check this in the whole output of lspci.";
+  }
   if (machine.host.is_guest.value_or(false)) {
     finding.fix = "Pass all NVSwitches through to this guest. If the host lacks one too, power-cycle it.";
   }

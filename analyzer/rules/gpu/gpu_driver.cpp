@@ -172,9 +172,16 @@ Finding unlisted_gpus_finding(const Machine& machine, size_t on_bus, size_t list
   return finding;
 }
 
+// nvidia-smi also says "No devices were found" after it has named the GPUs that it cannot open.
+bool has_named_dead_gpu(const Machine& machine) {
+  return std::ranges::any_of(machine.gpus.records(), [](const Gpu* gpu) {
+    return gpu->readings.get(GpuField::lost) || gpu->readings.get(GpuField::no_handle);
+  });
+}
+
 void check_driver_lists_every_gpu(const Machine& machine, Verdicts& out) {
   if (const NvmlError* error = find_nvml_error(machine, NvmlFailure::no_devices);
-      error != nullptr && needs_driver(machine)) {
+      error != nullptr && needs_driver(machine) && !has_named_dead_gpu(machine)) {
     out.fail({.message = "The driver is loaded, but nvidia-smi finds no GPU that it could start.",
               .brief = "nvidia-smi finds no GPU",
               .evidence = {error->evidence}});

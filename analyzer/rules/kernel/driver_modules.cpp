@@ -48,6 +48,11 @@ Finding describe_peermem_failure(const Machine& machine, const Incident& inciden
         symbol->variant, logged_detail(*symbol, "symbol"));
     return finding;
   }
+  if (const LogEvent* refusal = incident.find("peermem-refused")) {
+    finding.message = fmt::format("{} cannot load ({}). GPUDirect RDMA then works only through dma-buf.",
+                                  refusal->variant, logged_detail(*refusal, "reason"));
+    return finding;
+  }
   finding.message = fmt::format(
       "nvidia-peermem met a context that was already gone while it freed GPU memory{}. "
       "This comes from a job's teardown and is no hardware fault.",
@@ -59,7 +64,8 @@ Finding describe_peermem_failure(const Machine& machine, const Incident& inciden
 }
 
 void check_log_for_peermem_failures(const Machine& machine, Verdicts& out) {
-  const LogEvents events = machine.timeline.of_kinds({"peermem-symbol", "peermem-context"});
+  const LogEvents events =
+      machine.timeline.of_kinds({"peermem-symbol", "peermem-refused", "peermem-context"});
   report_from_log(machine, DeviceRole::nic,
                   describe_incidents(machine, incidents_by_card(events), describe_peermem_failure), out);
 }

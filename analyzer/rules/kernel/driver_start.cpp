@@ -43,7 +43,8 @@ StartFailure explain_init_failure(const Incident& incident) {
             unsupported->variant == "open" ? "Install the proprietary flavour of the driver."
                                            : "Install a driver branch that lists this GPU."};
   }
-  if (const LogEvent* failure = incident.find("init-failed")) {
+  const LogEvent* failure = incident.find("init-failed");
+  if (failure != nullptr && failure->code) {
     constexpr int timeout_status = 0x65;
     return {fmt::format("The driver could not start the GPU{} (RmInitAdapter {}{}).",
                         failure->code == timeout_status ? ", which did not answer in time" : "",
@@ -52,6 +53,9 @@ StartFailure explain_init_failure(const Incident& incident) {
   }
   if (incident.find("xid") != nullptr) {
     return {fmt::format("The GPU's firmware did not finish starting ({}).", cite_xids(incident)), ""};
+  }
+  if (failure != nullptr || incident.find("init-abandoned") != nullptr) {
+    return {"The driver could not start the GPU, and the log does not show the status of RmInitAdapter.", ""};
   }
   return {fmt::format("The driver refused the GPU when it probed it (error {}).",
                       logged_detail(incident.first(), "error")),
@@ -67,8 +71,9 @@ Finding describe_init_failure(const Machine& machine, const Incident& incident) 
 }
 
 void check_log_for_init_failures(const Machine& machine, Verdicts& out) {
-  LogEvents events = machine.timeline.of_kinds(
-      {"init-failed", "probe-failed", "gpu-unsupported", "gpu-needs-open-module", "gsp-firmware-missing"});
+  LogEvents events =
+      machine.timeline.of_kinds({"init-failed", "init-abandoned", "probe-failed", "gpu-unsupported",
+                                 "gpu-needs-open-module", "gsp-firmware-missing"});
   std::erase_if(events, [](const LogEvent* event) { return event->variant == "mlx5_core"; });
   std::ranges::copy(xids_for_finding(machine, "gpu-init-failed"), std::back_inserter(events));
 
@@ -82,14 +87,23 @@ void check_log_for_init_failures(const Machine& machine, Verdicts& out) {
                   out);
 }
 
-// The kernel tries several times, so its failure counts only in a whole log that shows no later success.
+// The kernel tries several times, so its failure counts only if no success follows, and the log is whole or
+// shows that the driver then failed too.
 bool is_bar_still_unassigned(const Machine& machine, const LogEvent& failure) {
+  const auto is_failed_start = [&](const LogEvent* start) {
+    return start->boot == failure.boot && start->device == failure.device;
+  };
   const auto is_later_success = [&](const LogEvent* success) {
     return success->boot == failure.boot && success->device == failure.device &&
            success->code == failure.code && comes_after(success->last, failure.last);
   };
-  return failure.device && failure.boot == 0 && !machine.timeline.kernel_logs.empty() &&
-         carries_gpu_work(role_of_device(machine, *failure.device)) &&
+  if (!failure.device || failure.boot != 0) {
+    return false;
+  }
+  const bool would_show_success =
+      !machine.timeline.kernel_logs.empty() && carries_gpu_work(role_of_device(machine, *failure.device));
+  return (would_show_success ||
+          std::ranges::any_of(machine.timeline.of_kinds({"init-failed", "probe-failed"}), is_failed_start)) &&
          std::ranges::none_of(machine.timeline.of_kind("bar-assigned"), is_later_success);
 }
 

@@ -72,6 +72,20 @@ bool is_dozing_laptop(const DataLink& link) {
   return link.state->value.generation == 1 && (contains(model, "Mobile") || contains(model, "Laptop"));
 }
 
+// With the port above unknown, a narrow slot cannot be ruled out, but so great a loss is worth a note.
+bool has_lost_most_lanes(const DataLink& link) {
+  return link.device->kind == DeviceKind::gpu && !is_dozing_laptop(link) &&
+         link.state->value.width * 4 <= own_limit_of(link).width;
+}
+
+Finding note_narrow_gpu(const Machine& machine, const DataLink& link, std::string_view now) {
+  Finding finding =
+      report_weak_link(machine, link, now, "", fmt::format("the GPU can do x{}", own_limit_of(link).width));
+  finding.message += " The input does not show how many lanes its slot has.";
+  finding.severity = Severity::info;
+  return finding;
+}
+
 // A link can be no wider than its narrower end, so "downgraded" alone proves nothing.
 void judge_width(const Machine& machine, const DataLink& link, const SiblingCensus& census, Verdicts& out) {
   const int width = link.state->value.width;
@@ -97,6 +111,9 @@ void judge_width(const Machine& machine, const DataLink& link, const SiblingCens
     out.pass();
   } else if (link.should_reach_best_width) {
     out.skip(missing::config_space);
+    if (has_lost_most_lanes(link)) {
+      out.fail(note_narrow_gpu(machine, link, now));
+    }
   }
 }
 

@@ -134,9 +134,40 @@ bool report_dma_functions_without_gpu(const Machine& machine, Verdicts& out) {
   return has_found;
 }
 
+// A filtered listing or a container may show any share of a switched board, but hardly all but one of eight.
+std::optional<Finding> find_seven_of_eight(const Machine& machine) {
+  constexpr int all_but_one = 7;
+  const std::vector<const PciDevice*> on_bus = machine.pci.of_kind(DeviceKind::gpu);
+  const Fact<int>& driven = machine.gpus.driver_count;
+  if (!machine.platform.is_switched || machine.platform.mount == GpuMount::rack ||
+      std::ssize(machine.gpus.all) > all_but_one) {
+    return std::nullopt;
+  }
+  Finding finding{.severity = Severity::warning,
+                  .message = "The input shows 7 GPUs of a board that has 8.",
+                  .fix =
+                      "Count the GPUs in the whole output of lspci on the host. If one is missing there, "
+                      "power-cycle the node, and have the board serviced if it stays away.",
+                  .commands = {"lspci -nn -d 10de:"}};
+  if (driven && driven->value == all_but_one) {
+    finding.evidence = {driven->evidence};
+  } else if (!driven && std::ssize(on_bus) == all_but_one &&
+             !machine.pci.of_kind(DeviceKind::nvswitch).empty()) {
+    finding.evidence = {on_bus.back()->evidence};
+  }
+  if (finding.evidence.empty() || machine.is_damaged(finding.evidence.front().source)) {
+    return std::nullopt;
+  }
+  return finding;
+}
+
 void check_no_gpu_is_missing(const Machine& machine, Verdicts& out) {
   if (!machine.pci.is_complete) {
-    out.skip(machine.pci.devices.empty() ? missing::pci_listing : missing::whole_pci_listing);
+    if (std::optional<Finding> finding = find_seven_of_eight(machine)) {
+      out.fail(std::move(*finding));
+    } else {
+      out.skip(machine.pci.devices.empty() ? missing::pci_listing : missing::whole_pci_listing);
+    }
     return;
   }
   if (report_dma_functions_without_gpu(machine, out)) {

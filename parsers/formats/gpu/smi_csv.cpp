@@ -88,10 +88,17 @@ std::optional<std::string> column_of_value(std::string_view cell, std::string_vi
   return plain_value.matches(cell) ? std::optional<std::string>("") : std::nullopt;
 }
 
+// A fabric state and its status, in a row that has nothing else to tell it by.
+bool has_fabric_pair(std::string_view text) {
+  return text.ends_with("Completed, Success") || text.ends_with("Completed, Insufficient Resources") ||
+         text.ends_with("In Progress, N/A") || text.ends_with("In Progress, [N/A]");
+}
+
 bool may_be_bare_row(std::string_view text) {
   return contains(text, ", ") &&
-         (contains(text, "NVIDIA ") || contains(text, "GPU") || contains(text, "00000000:") ||
-          contains(text, "Tesla ") || contains(text, "GeForce ") || contains(text, "Quadro "));
+         (has_fabric_pair(text) || contains(text, "NVIDIA ") || contains(text, "GPU") ||
+          contains(text, "00000000:") || contains(text, "Tesla ") || contains(text, "GeForce ") ||
+          contains(text, "Quadro "));
 }
 
 std::optional<CsvColumns> columns_of_values(const CsvCells& cells) {
@@ -112,7 +119,8 @@ std::optional<CsvColumns> columns_of_values(const CsvCells& cells) {
   const bool has_unit = std::ranges::any_of(
       cells, [](std::string_view cell) { return cell.ends_with(" MiB") || cell.ends_with(" W"); });
   const bool is_described = has("index") || has("driver_version") || has("fabric.state") || has_unit;
-  const bool is_row = has("uuid") || has("pci.bus_id") || has_error || (has("name") && is_described);
+  const bool is_row = has("uuid") || (has("index") && has("fabric.status")) || has("pci.bus_id") ||
+                      has_error || (has("name") && is_described);
   return is_row ? std::optional(columns) : std::nullopt;
 }
 

@@ -51,6 +51,9 @@ bool is_elision(std::string_view text) {
 // A few values say what they are, even when grep has dropped their heading.
 std::optional<GpuField> field_of_orphan(const QueryEntry& entry) {
   const std::string_view value = entry.value;
+  if (entry.key == "Fabric State" && is_fabric_state(value)) {
+    return GpuField::fabric_state;
+  }
   if (!entry.is_padded) {
     return std::nullopt;
   }
@@ -195,7 +198,8 @@ class SmiQueryParser : public TextParser {
     }
     const bool follows_held_state =
         held_ && held_->field == GpuField::fabric_state && held_->number + 1 == line.number;
-    if (entry.key == "Status" && (follows_held_state || state_line_ == line.number - 1)) {
+    const bool is_status = entry.key == "Status" || entry.key == "Fabric Status";
+    if (is_status && (follows_held_state || state_line_ == line.number - 1)) {
       return GpuField::fabric_status;
     }
     return field_of_orphan(entry);

@@ -30,7 +30,7 @@ void unfold_repeats(KernelLine& line) {
 std::optional<KernelLine> read_kernel_line(const Line& line) {
   const LogLine parts = split_log_prefix(line.text);
   KernelLine result{.line = line, .when = parts.when, .host = parts.host, .message = parts.message};
-  if (!parts.tag.empty() && parts.tag != "kernel") {
+  if (!parts.tag.empty() && parts.tag != "kernel" && parts.tag != "dmesg") {
     if (!is_driver_name(parts.tag)) {
       return std::nullopt;
     }

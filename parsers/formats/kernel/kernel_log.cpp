@@ -1,11 +1,13 @@
 #include "parsers/formats/kernel/kernel_log.h"
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/kernel/signatures.h"
 #include "parsers/formats/literal_set.h"
+#include "parsers/formats/log_prefix.h"
 
 namespace topotriage {
 namespace {
@@ -35,37 +37,62 @@ class KernelLogParser : public TextParser {
   explicit KernelLogParser(TextContext& context) : context_(context), log_(context) {}
 
   bool read(const Line& line) override {
-    static const LiteralSet cues(signature_cues());
     if (line.text.starts_with(journal_boot_mark) || line.text.starts_with(older_journal_boot_mark)) {
       log_.boots().see_reboot_mark({.line = line});
       return false;  // services' journals have these too
     }
-    const auto hit = cues.find_any(line.text);
-    if (!hit && !log_.boots().wants_more_lines()) {
-      return false;
-    }
-    if (hit && signatures_[*hit].read == read_aer_status && !log_.is_new() &&
-        !log_.boots().wants_more_lines()) {
-      return true;  // only an event's first status is kept
-    }
-    const std::optional<KernelLine> kernel_line = read_kernel_line(line);
-    if (!kernel_line) {
-      return false;
-    }
-    if (hit && (read_storm_line(signatures_[*hit], *kernel_line) || read_by_patterns(*kernel_line))) {
+    if (read_message(line) || read_wrapped_message(line)) {
       return true;
     }
-    // Taking a line brings the next one, so quiet lines are taken only until they show a real log.
-    if (log_.boots().wants_more_lines() && looks_like_kernel(*kernel_line)) {
-      log_.boots().see(*kernel_line);
-      return true;
-    }
-    return false;
+    unread_text_ = TextContext::excerpt(line);
+    unread_number_ = line.number;
+    return read_quiet_line(line);
   }
 
   void finish() override { log_.boots().finish(); }
 
  private:
+  bool read_message(const Line& line) {
+    static const LiteralSet cues(signature_cues());
+    const auto hit = cues.find_any(line.text);
+    if (!hit) {
+      return false;
+    }
+    if (signatures_[*hit].read == read_aer_status && !log_.is_new() && !log_.boots().wants_more_lines()) {
+      return true;  // only an event's first status is kept
+    }
+    const std::optional<KernelLine> kernel_line = read_kernel_line(line);
+    return kernel_line &&
+           (read_storm_line(signatures_[*hit], *kernel_line) || read_by_patterns(*kernel_line));
+  }
+
+  // A terminal or a mail program breaks a long message between words or inside one.
+  bool read_wrapped_message(const Line& rest) {
+    if (unread_text_.empty() || unread_number_ + 1 != rest.number || rest.text.empty() ||
+        split_log_prefix(rest.text).has_prefix) {
+      return false;
+    }
+    const auto read_joined = [&](std::string_view gap) {
+      const std::string joined =
+          fmt::format("{}{}{}", unread_text_, gap, trim_left(TextContext::excerpt(rest)));
+      return read_message({joined, unread_number_});
+    };
+    return read_joined(" ") || read_joined("");
+  }
+
+  // Taking a line brings the next one, so quiet lines are taken only until they show a real log.
+  bool read_quiet_line(const Line& line) {
+    if (!log_.boots().wants_more_lines()) {
+      return false;
+    }
+    const std::optional<KernelLine> kernel_line = read_kernel_line(line);
+    if (!kernel_line || !looks_like_kernel(*kernel_line)) {
+      return false;
+    }
+    log_.boots().see(*kernel_line);
+    return true;
+  }
+
   bool read_storm_line(const Signature& signature, const KernelLine& line) {
     static const Captures no_groups;
     if (!signature.pattern.empty()) {
@@ -105,6 +132,8 @@ class KernelLogParser : public TextParser {
   const std::vector<Signature>& signatures_ = kernel_signatures();
   TextContext& context_;
   KernelLogState log_;
+  std::string unread_text_;  // the last line that no signature fitted
+  uint64_t unread_number_ = 0;
 };
 
 }  // namespace

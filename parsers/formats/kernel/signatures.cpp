@@ -58,8 +58,8 @@ const std::vector<Signature>& kernel_signatures() {
       {"gpu-identity", "GPU serial number is", "NVRM: GPU " ADDRESS R"(: GPU serial number is (\d{6,}))",
        {"device", "serial"},
        "NVRM: GPU 0000:3b:00.0: GPU serial number is 1650000000042."},
-      {"off-bus", "has fallen off", "NVRM: GPU (?:at )?(?:PCI:)?" ADDRESS "(?:: GPU)? has fallen off the bus",
-       {"device"},
+      {"off-bus", "has fallen off",
+       "(?:^|NVRM: )GPU (?:at )?(?:PCI:)?" ADDRESS "(?:: GPU)? has fallen off the bus", {"device"},
        "NVRM: GPU 0000:3b:00.0: GPU has fallen off the bus."},
       {"", "The NVIDIA GPU ", "NVRM: (?:GPU .{0,16}: )?The NVIDIA GPU " ADDRESS, {"device"},
        "NVRM: The NVIDIA GPU 0000:3b:00.0", read_named_gpu},
@@ -83,9 +83,11 @@ const std::vector<Signature>& kernel_signatures() {
 
       // The driver's start
       {"init-failed", "RmInitAdapter failed",
-       "NVRM: (?:GPU " ADDRESS R"(: )?RmInitAdapter failed! \((0x\w+:(0x\w+):\d+)\))",
+       "NVRM: (?:GPU " ADDRESS R"(: )?RmInitAdapter failed!(?: \((0x\w+:(0x\w+):\d+)\))?)",
        {"device", "where", "code"},
        "NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x62:0x65:1860)"},
+      {"init-abandoned", "rm_init_adapter failed", "NVRM: GPU " ADDRESS ": rm_init_adapter failed", {"device"},
+       "NVRM: GPU 0000:3b:00.0: rm_init_adapter failed, device minor number 0"},
       {"gsp-firmware-missing", "load for nvidia/",
        "nvidia " ADDRESS R"(: Direct firmware load for (nvidia/\d\S+gsp\S*) failed)", {"device", "file"},
        "nvidia 0000:3b:00.0: Direct firmware load for nvidia/570.86.15/gsp_ga10x.bin failed with error -2"},
@@ -123,8 +125,11 @@ const std::vector<Signature>& kernel_signatures() {
        R"((nvidia[_-]peermem|nv_peer_mem): (?:Unknown|disagrees about version of) symbol (\w+))",
        {"variant", "symbol"},
        "nv_peer_mem: disagrees about version of symbol nvidia_p2p_get_pages"},
+      {"peermem-refused", "could not insert 'nv",
+       "ERROR: could not insert '(nvidia[_-]peermem|nv_peer_mem)': (.+)", {"variant", "reason"},
+       "modprobe: ERROR: could not insert 'nvidia_peermem': Invalid argument"},
       {"peermem-context", "detected invalid context",
-       R"(nv_get_p2p_free_callback:\d+ ERROR detected invalid context)", {},
+       R"(nv_get_p2p_free_callback:\d+ .*detected invalid context)", {},
        "nvidia-peermem nv_get_p2p_free_callback:127 ERROR detected invalid context, skipping"},
 
       // PCIe

@@ -42,6 +42,18 @@ std::string_view absence_code(const std::string& kind) {
   return kind == "gpu" ? "gpu-missing" : kind == "nvswitch" ? "nvswitch-missing" : "device-missing";
 }
 
+// What went away with a GPU and its bridges is part of the same fault.
+void join_lost_branch(std::map<std::string_view, std::vector<const Change*>>& absences) {
+  if (!absences.contains("gpu-missing") || !absences.contains("device-missing")) {
+    return;
+  }
+  const std::vector<const Change*>& others = absences["device-missing"];
+  if (std::ranges::any_of(others, [](const Change* change) { return change->kind == "bridge"; })) {
+    std::ranges::copy(others, std::back_inserter(absences["gpu-missing"]));
+    absences.erase("device-missing");
+  }
+}
+
 class BaselineJudge {
  public:
   BaselineJudge(const Machine& machine, const std::string& baseline_name)
@@ -67,6 +79,7 @@ class BaselineJudge {
         others.push_back(&change);
       }
     }
+    join_lost_branch(absences);
     for (const auto& [code, changes] : absences) {
       report_absences(code, changes);
     }
@@ -150,7 +163,10 @@ class BaselineJudge {
 
 std::map<std::string, Verdicts> compare_with_baseline(const Machine& machine, const Snapshot& baseline,
                                                       const std::string& baseline_name) {
-  return BaselineJudge(machine, baseline_name).judge(compare_snapshots(baseline, snapshot_of(machine)));
+  auto verdicts =
+      BaselineJudge(machine, baseline_name).judge(compare_snapshots(baseline, snapshot_of(machine)));
+  verdicts["device-missing"].skip(missing::baseline_devices, baseline.shows_all_devices ? 0 : 1);
+  return verdicts;
 }
 
 }  // namespace topotriage

@@ -58,6 +58,15 @@ bool are_one_host(const Snapshot& one, const Snapshot& other) {
                              [&](const std::string& identity) { return known.contains(identity); });
 }
 
+// The platform's name depends on how much the input shows, and a kernel log puts the vendor before the
+// product.
+bool values_differ(const std::string& field, const std::string& one, const std::string& other) {
+  if (field == "product") {
+    return !one.ends_with(other) && !other.ends_with(one);
+  }
+  return field != "platform" && one != other;
+}
+
 // `subject` says whose fields these are.
 void compare_fields(const Fields& before, const Fields& after, Change subject, Difference& difference) {
   for (const auto& [field, value] : before) {
@@ -66,7 +75,7 @@ void compare_fields(const Fields& before, const Fields& after, Change subject, D
       difference.unseen_fields.insert(field);
     } else if (difference.is_same_host || !is_identity_field(field)) {
       ++difference.fields_compared;
-      if (later->second != value) {
+      if (values_differ(field, value, later->second)) {
         subject.field = field;
         subject.before = value;
         subject.after = later->second;
@@ -116,30 +125,80 @@ void compare_devices(const Snapshot& before, const Snapshot& after, const Counte
   difference.devices_matched = matched.size();
 }
 
-void compare_findings(const Snapshot& before, const Snapshot& after, const Counterparts& counterparts,
-                      Difference& difference) {
-  const auto is_same = [&](const SnapshotFinding& earlier, const SnapshotFinding& later) {
-    std::set<Address> devices;
-    for (const Address device : earlier.devices) {
-      devices.insert(counterparts.contains(device) ? counterparts.at(device)->address : device);
-    }
-    return earlier.code == later.code &&
-           devices == std::set<Address>(later.devices.begin(), later.devices.end());
-  };
-  for (const SnapshotFinding& later : after.findings) {
-    if (std::ranges::none_of(before.findings,
-                             [&](const SnapshotFinding& earlier) { return is_same(earlier, later); })) {
-      difference.new_findings.push_back(later);
-    }
+// A code on one device, or on none.
+using Symptom = std::pair<std::string, std::optional<Address>>;
+
+// The finding with only those of its devices for which `keeps` holds; nothing if none is left.
+template <typename Keeps>
+std::optional<SnapshotFinding> narrowed_to(SnapshotFinding finding, Keeps keeps) {
+  if (finding.devices.empty()) {
+    return keeps(Symptom{finding.code, std::nullopt}) ? std::optional(finding) : std::nullopt;
   }
-  for (const SnapshotFinding& earlier : before.findings) {
-    if (std::ranges::none_of(after.findings,
-                             [&](const SnapshotFinding& later) { return is_same(earlier, later); })) {
-      const bool is_settled = after.settled_codes.contains(earlier.code);
-      (is_settled ? difference.resolved_findings : difference.unsettled_findings).push_back(earlier);
-    }
-  }
+  std::erase_if(finding.devices, [&](Address device) { return !keeps(Symptom{finding.code, device}); });
+  return finding.devices.empty() ? std::nullopt : std::optional(finding);
 }
+
+// Findings are compared device by device, so that one that spreads is not taken for resolved.
+class FindingComparison {
+ public:
+  FindingComparison(const Snapshot& before, const Snapshot& after, const Counterparts& counterparts)
+      : before_(before), after_(after), counterparts_(counterparts) {
+    for (const SnapshotFinding& finding : before.findings) {
+      earlier_.emplace(finding.code, std::nullopt);
+      for (const Address device : finding.devices) {
+        earlier_.insert(renumbered({finding.code, device}));
+      }
+    }
+    for (const SnapshotFinding& finding : after.findings) {
+      later_.emplace(finding.code, std::nullopt);
+      for (const Address device : finding.devices) {
+        later_.emplace(finding.code, device);
+      }
+    }
+  }
+
+  void add_to(Difference& difference) const {
+    const auto is_new = [&](const Symptom& symptom) { return !earlier_.contains(symptom); };
+    const auto is_gone = [&](const Symptom& symptom) { return !later_.contains(renumbered(symptom)); };
+    for (const SnapshotFinding& finding : after_.findings) {
+      if (const auto part = narrowed_to(finding, is_new)) {
+        difference.new_findings.push_back(*part);
+      }
+    }
+    for (const SnapshotFinding& finding : before_.findings) {
+      if (const auto part = narrowed_to(finding, is_gone)) {
+        (was_checked_again(*part) ? difference.resolved_findings : difference.unsettled_findings)
+            .push_back(*part);
+      }
+    }
+  }
+
+ private:
+  Symptom renumbered(Symptom symptom) const {
+    if (symptom.second && counterparts_.contains(*symptom.second)) {
+      symptom.second = counterparts_.at(*symptom.second)->address;
+    }
+    return symptom;
+  }
+
+  // A device that is gone or dead has no finding either.
+  bool was_checked_again(const SnapshotFinding& finding) const {
+    const auto still_answers = [&](Address device) {
+      if (!counterparts_.contains(device)) {
+        return std::ranges::count(before_.devices, device, &SnapshotDevice::address) == 0;
+      }
+      const Fields& fields = counterparts_.at(device)->fields;
+      return !fields.contains("responds") || fields.at("responds") == "true";
+    };
+    return after_.settled_codes.contains(finding.code) && std::ranges::all_of(finding.devices, still_answers);
+  }
+
+  const Snapshot& before_;
+  const Snapshot& after_;
+  const Counterparts& counterparts_;
+  std::set<Symptom> earlier_;
+  std::set<Symptom> later_;
+};
 
 }  // namespace
 
@@ -148,7 +207,9 @@ Difference compare_snapshots(const Snapshot& before, const Snapshot& after) {
   const Counterparts counterparts = match_devices(before, after);
   compare_fields(before.fields, after.fields, {.kind = "host", .name = "host"}, difference);
   compare_devices(before, after, counterparts, difference);
-  compare_findings(before, after, counterparts, difference);
+  FindingComparison(before, after, counterparts).add_to(difference);
+  difference.errors = before.errors;
+  difference.errors.insert(difference.errors.end(), after.errors.begin(), after.errors.end());
   std::ranges::stable_sort(difference.changes, {}, &Change::device);
   return difference;
 }

@@ -29,6 +29,7 @@ struct Difference {
   std::vector<SnapshotFinding> unsettled_findings;  // there before, and not checked after
   std::vector<SnapshotDevice> unseen_devices;       // there before, and perhaps still
   std::set<std::string> unseen_fields;
+  std::vector<InputError> errors;  // of both inputs
 
   size_t fields_compared = 0;
   size_t devices_matched = 0;

@@ -40,11 +40,11 @@ void adopt_platforms(std::vector<FleetMachine>& machines) {
 void add_silent_hosts(const std::vector<std::string>& expected_hosts, std::vector<FleetMachine>& machines) {
   std::set<std::string, std::less<>> heard;
   for (const FleetMachine& machine : machines) {
-    heard.emplace(before(machine.host.value_or(""), "."));
-    heard.emplace(before(base_name(machine.input), "."));
+    heard.insert(to_lower(before(machine.host.value_or(""), ".")));
+    heard.insert(to_lower(before(base_name(machine.input), ".")));
   }
   for (const std::string& host : expected_hosts) {
-    if (heard.emplace(before(host, ".")).second) {
+    if (heard.insert(to_lower(before(host, "."))).second) {
       machines.push_back({.input = host,
                           .host = host,
                           .kind = "not read",
@@ -97,7 +97,7 @@ void FleetBuilder::add_unread(size_t position, const std::string& input, std::ve
       .input = input, .kind = "not read", .errors = std::move(errors), .was_read = false};
 }
 
-Fleet FleetBuilder::finish(const std::vector<std::string>& expected_hosts) {
+Fleet FleetBuilder::finish(const std::vector<std::string>& expected_hosts, const Policy& policy) {
   Fleet fleet{.machines = std::move(machines_)};
   adopt_platforms(fleet.machines);
   std::map<std::string, std::vector<size_t>> by_kind;
@@ -107,7 +107,7 @@ Fleet FleetBuilder::finish(const std::vector<std::string>& expected_hosts) {
   for (const auto& [kind, positions] : by_kind) {
     settings_.find_outliers(positions, fleet.outliers);
   }
-  check_racks(fleet);
+  check_racks(fleet, policy);
   std::ranges::sort(fleet.outliers);
   add_silent_hosts(expected_hosts, fleet.machines);
   fleet.causes = group_by_cause(fleet.machines);

@@ -55,7 +55,7 @@ class FleetBuilder {
   void add_unread(size_t position, const std::string& input, std::vector<InputError> errors);
 
   // `expected_hosts` are the names of all that should have answered.
-  Fleet finish(const std::vector<std::string>& expected_hosts = {});
+  Fleet finish(const std::vector<std::string>& expected_hosts = {}, const Policy& policy = {});
 
  private:
   std::vector<FleetMachine> machines_;

@@ -38,14 +38,24 @@ std::set<std::string_view> members_of(const std::string& node_list) {
   return {nodes.begin(), nodes.end()};
 }
 
-void mark_tray(Fleet& fleet, size_t tray, const std::string& code, const std::string& field,
-               const std::string& value, const Majority& usual) {
+void add_rack_outlier(Fleet& fleet, size_t tray, const std::string& field, const std::string& value,
+                      const Majority& usual) {
   fleet.outliers.push_back({tray, std::nullopt, "host", field, value, usual.value, usual.count, usual.total});
-  FleetMachine& machine = fleet.machines[tray];
+}
+
+void add_rack_cause(FleetMachine& machine, const std::string& code, const Policy& policy) {
+  const Severity severity = policy.severities.contains(code) ? policy.severities.at(code) : Severity::warning;
+  const auto ignores_code = [&](const Policy::Ignore& ignore) {
+    return ignore.code == code && !ignore.device;
+  };
+  if (severity == Severity::info || std::ranges::any_of(policy.ignores, ignores_code)) {
+    return;
+  }
   if (std::ranges::count(machine.causes, code) == 0) {
     machine.causes.push_back(code);
   }
-  machine.verdict = std::max(machine.verdict, Verdict::warning);
+  machine.verdict =
+      std::max(machine.verdict, severity == Severity::error ? Verdict::fault : Verdict::warning);
 }
 
 // A rack may be cut into partitions on purpose, so only a small minority is taken for strays.
@@ -60,7 +70,7 @@ void find_stray_trays(Fleet& fleet, const Trays& rack, const std::string& name,
     const std::string& value = fleet.machines[tray].*field;
     const bool is_few = counts[value] == 1 || 8 * counts[value] <= usual.total;
     if (!usual.value.empty() && !value.empty() && value != usual.value && is_few) {
-      mark_tray(fleet, tray, "fabric-clique-mismatch", name, value, usual);
+      add_rack_outlier(fleet, tray, name, value, usual);
     }
   }
 }
@@ -84,15 +94,16 @@ void find_clashing_node_lists(Fleet& fleet, const Trays& rack) {
       usual.count = 1;
     }
     if (list != usual.value) {
-      mark_tray(fleet, tray, "imex-config-invalid",
-                members == members_of(usual.value) ? "imex_node_order" : "imex_nodes", list, usual);
+      add_rack_outlier(fleet, tray, members == members_of(usual.value) ? "imex_node_order" : "imex_nodes",
+                       list, usual);
     }
   }
 }
 
 }  // namespace
 
-void check_racks(Fleet& fleet) {
+void check_racks(Fleet& fleet, const Policy& policy) {
+  const size_t first_rack_outlier = fleet.outliers.size();
   std::map<std::string, Trays> by_cluster;
   std::map<std::set<std::string_view>, Trays> by_imex_domain;
   std::map<std::pair<std::string, std::string>, Trays> by_clique;
@@ -113,6 +124,12 @@ void check_racks(Fleet& fleet) {
   for (const auto& [cluster, rack] : by_cluster) {
     find_stray_trays(fleet, rack, "clique", &FleetMachine::clique);
     find_clashing_node_lists(fleet, rack);
+  }
+  for (size_t i = first_rack_outlier; i < fleet.outliers.size(); ++i) {
+    const Outlier& outlier = fleet.outliers[i];
+    add_rack_cause(fleet.machines[outlier.machine],
+                   outlier.field.starts_with("imex") ? "imex-config-invalid" : "fabric-clique-mismatch",
+                   policy);
   }
   for (auto& [key, trays] : by_clique) {
     fleet.cliques.push_back({key.first, key.second, std::move(trays)});

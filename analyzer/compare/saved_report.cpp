@@ -41,6 +41,10 @@ Snapshot saved_snapshot(const nlohmann::json& report) {
   if (report.at("schema") != report_schema) {
     throw Failure(ErrorType::input_unrecognized, "the report is from a newer release of topotriage");
   }
+  if (report.contains("machines") || report.contains("changes") || report.contains("cases")) {
+    throw Failure(ErrorType::input_unrecognized,
+                  "it is the JSON of fleet, diff or regress, not the report of one machine");
+  }
   const nlohmann::json& flat = report.at("snapshot");
   const nlohmann::json& verdict = report.at("verdict");
   Snapshot snapshot{.fields = flat.at("fields").get<Fields>(),
@@ -57,7 +61,7 @@ Snapshot saved_snapshot(const nlohmann::json& report) {
     snapshot.findings.push_back(saved_finding(finding));
   }
   for (const nlohmann::json& check : report.at("checks")) {
-    if (check.at("skipped") == 0) {
+    if (check.at("skipped") == 0 && check.at("ignored") == 0) {
       snapshot.settled_codes.insert(check.at("code").get<std::string>());
     }
   }

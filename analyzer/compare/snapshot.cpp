@@ -239,7 +239,7 @@ Snapshot snapshot_of(const Diagnosis& diagnosis) {
     snapshot.findings.push_back({finding.code, *finding.severity, finding.devices, !finding.caused_by});
   }
   for (const CheckTally& tally : diagnosis.checks) {
-    if (tally.skipped == 0) {
+    if (tally.skipped == 0 && tally.ignored == 0) {
       snapshot.settled_codes.insert(tally.code);
     }
   }

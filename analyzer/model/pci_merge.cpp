@@ -45,7 +45,14 @@ bool contradicts(const PciFunction& known, const PciFunction& other) {
   const bool acs_differs = known.acs && other.acs && known.acs->value.is_present &&
                            other.acs->value.is_present &&
                            known.acs->value.control != other.acs->value.control;
-  return acs_differs || both_known_and_differ(known.vendor_id, other.vendor_id) ||
+  const auto width_of = [](const PciFunction& function) {
+    return function.link ? function.link->value.width : 0;
+  };
+  const bool width_differs = width_of(known) > 0 && width_of(other) > 0 && width_of(known) != width_of(other);
+  const bool life_differs = known.reads_all_ones && other.reads_all_ones &&
+                            known.reads_all_ones->value != other.reads_all_ones->value;
+  return acs_differs || width_differs || life_differs ||
+         both_known_and_differ(known.vendor_id, other.vendor_id) ||
          both_known_and_differ(known.device_id, other.device_id) ||
          both_known_and_differ(known.vpd_field("SN"), other.vpd_field("SN"));
 }
@@ -75,6 +82,30 @@ void merge_listing(const PciListing& listing, bool is_damaged, PciTree& pci,
     // The driver's link may be in the part that was lost.
     if (is_damaged && function.driver && device.driver->value.empty()) {
       device.driver.reset();
+    }
+  }
+}
+
+// Two listings of everything, each with a function that the other lacks, are not of one machine.
+void report_disjoint_listings(const std::vector<const PciListing*>& listings,
+                              std::vector<InputError>& errors) {
+  std::set<Address> first_addresses;
+  for (const PciListing* listing : listings) {
+    if (!listing->is_whole && listing->format != PciFormat::hwloc) {
+      continue;
+    }
+    std::set<Address> addresses;
+    for (const PciFunction& function : listing->functions) {
+      addresses.insert(function.address);
+    }
+    if (first_addresses.empty()) {
+      first_addresses = std::move(addresses);
+    } else if (!std::ranges::includes(first_addresses, addresses) &&
+               !std::ranges::includes(addresses, first_addresses)) {
+      errors.push_back({ErrorType::input_mixed, listing->source,
+                        "PCI listings show different devices, so they are of two machines; compare those "
+                        "with `topotriage diff` or `topotriage fleet`"});
+      return;
     }
   }
 }
@@ -122,6 +153,7 @@ void report_undecodable_devices(const PciTree& pci, std::vector<InputError>& err
 PciTree build_pci_tree(const Facts& facts, std::vector<InputError>& errors) {
   PciTree pci;
   const std::vector<const PciListing*> listings = listings_by_trust(facts);
+  report_disjoint_listings(listings, errors);
   for (const PciListing* listing : listings) {
     const bool is_damaged = has_lost_part(*listing, facts);
     merge_listing(*listing, is_damaged, pci, errors);

@@ -46,6 +46,10 @@ std::vector<std::pair<std::string, std::string>> difference_notes(const Differen
                                             list_in_words(devices, 3), remark));
     }
   };
+  for (const InputError& error : difference.errors) {
+    notes.emplace_back("Input",
+                       fmt::format("{}: {}: {}", to_string(error.type), error.source, error.message));
+  }
   add_findings("New", difference.new_findings, "");
   add_findings("Resolved", difference.resolved_findings, "");
   add_findings("Unknown", difference.unsettled_findings, " is not checked in the second input");
@@ -85,9 +89,12 @@ std::string diff_text(const Difference& difference, const std::string& title, Te
   constexpr size_t label_width = 10;
   Terminal out(style);
   out.put(title, Tone::strong)
-      .put(difference.is_same_host ? "   one host" : "   two hosts, so serials are left out", Tone::faint)
+      .put(difference.is_same_host ? "   one host" : "   not known to be one host, so serials are left out",
+           Tone::faint)
       .end_line();
-  out.put(difference_phrase(difference), difference.is_empty() ? Tone::good : Tone::doubtful).end_line();
+  out.put(difference_phrase(difference),
+          difference.is_empty() && difference.errors.empty() ? Tone::good : Tone::doubtful)
+      .end_line();
   const auto notes = difference_notes(difference);
   if (!notes.empty()) {
     out.end_line();
@@ -118,6 +125,9 @@ std::string diff_junit(const Difference& difference, const std::string& title) {
   for (const std::vector<std::string>& row : change_table(difference)) {
     test.details.push_back(fmt::format("{}", fmt::join(row, " | ")));
   }
+  if (difference.is_empty() && !difference.errors.empty()) {
+    test.outcome = JunitCase::Outcome::error;
+  }
   return junit_xml("topotriage.diff", {test});
 }
 
@@ -132,6 +142,7 @@ std::string diff_json(const Difference& difference) {
                        {"devices", json_list(difference.unseen_devices,
                                              [](const SnapshotDevice& device) { return device.address; })},
                        {"fields", difference.unseen_fields}};
+  report["errors"] = difference.errors;
   return json_text(report);
 }
 

@@ -84,16 +84,17 @@ std::string finding_markdown(const Diagnosis& diagnosis, size_t position) {
   return finding.commands.empty() ? text : text + code_block(finding.commands, "sh");
 }
 
+std::string input_errors_markdown(const std::vector<InputError>& errors) {
+  std::string text;
+  for (const InputError& error : errors) {
+    text += fmt::format("- `{}`: {}: {}\n", to_string(error.type), escape_markdown(error.source),
+                        escape_markdown(error.message));
+  }
+  return text.empty() ? text : fmt::format("### Problems with what was sent\n\n{}\n", text);
+}
+
 std::string open_questions_markdown(const Diagnosis& diagnosis) {
   std::string text;
-  if (!diagnosis.machine.errors.empty()) {
-    text += "### Problems with what was sent\n\n";
-    for (const InputError& error : diagnosis.machine.errors) {
-      text += fmt::format("- `{}`: {}: {}\n", to_string(error.type), escape_markdown(error.source),
-                          escape_markdown(error.message));
-    }
-    text += "\n";
-  }
   if (!diagnosis.unchecked.empty()) {
     text += fmt::format("### Not checked\n\nWhat was sent does not show: {}.\n\n",
                         escape_markdown(fmt::format("{}", fmt::join(diagnosis.unchecked, "; "))));
@@ -130,6 +131,7 @@ std::string markdown_report(const Diagnosis& diagnosis) {
                   escape_markdown(machine.host.name.value_or("Diagnosis")), to_string(diagnosis.verdict),
                   verdict_phrase(diagnosis), escape_markdown(machine_phrase(machine)),
                   escape_markdown(topology_phrase(machine)));
+  text += input_errors_markdown(machine.errors);
   for (size_t position = 0; position < diagnosis.findings.size(); ++position) {
     if (!diagnosis.findings[position].caused_by) {
       text += finding_markdown(diagnosis, position);

@@ -67,7 +67,6 @@ class TextReport {
         write_finding(position);
       }
     }
-    write_input_errors();
     out_.end_line();
     write_machine();
     write_coverage();

@@ -1,6 +1,7 @@
 #include "analyzer/rules/diagnosis.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/rules/catalogue.h"
 #include "analyzer/rules/root_cause.h"
@@ -39,6 +40,18 @@ void complete_finding(Finding& finding, const Rule& rule, const Policy& policy) 
       chosen != policy.severities.end() ? chosen->second : finding.severity.value_or(rule.severity);
   if (finding.fix.empty()) {
     finding.fix = rule.fix;
+  }
+}
+
+// Parts of several machines do not add up to one, so counting or comparing them would invent faults.
+void withhold_counts_of_a_mix(std::string_view code, Verdicts& verdicts) {
+  static constexpr std::string_view counting_codes[] = {
+      "gpu-missing",         "nvswitch-missing",       "gpu-init-failed",
+      "topology-unexpected", "fabric-clique-mismatch", "nic-firmware-mixed"};
+  if (std::ranges::count(counting_codes, code) > 0) {
+    const size_t withheld =
+        std::erase_if(verdicts.findings, [](const Finding& finding) { return finding.events.empty(); });
+    verdicts.skip(missing::one_machine, withheld + std::exchange(verdicts.passed, 0));
   }
 }
 
@@ -142,11 +155,16 @@ std::vector<const Finding*> Diagnosis::consequences_of(size_t position) const {
 
 Diagnosis diagnose(Machine machine, const Policy& policy, std::map<std::string, Verdicts> compared) {
   Diagnosis diagnosis{.machine = std::move(machine)};
+  const bool is_mixed =
+      std::ranges::count(diagnosis.machine.errors, ErrorType::input_mixed, &InputError::type) > 0;
   std::vector<Finding> findings;
   for (const auto& [code, rule] : catalogue().rules()) {
     Verdicts& verdicts = compared[std::string(code)];
     for (const Check check : rule.checks) {
       check(diagnosis.machine, verdicts);
+    }
+    if (is_mixed) {
+      withhold_counts_of_a_mix(code, verdicts);
     }
     for (Finding& finding : verdicts.findings) {
       complete_finding(finding, rule, policy);
@@ -165,6 +183,7 @@ Diagnosis diagnose(Machine machine, const Policy& policy, std::map<std::string, 
     }
   }
   diagnosis.findings = order_by_cause(diagnosis.machine, std::move(findings));
+  diagnosis.ignored = order_by_cause(diagnosis.machine, std::move(diagnosis.ignored));
   for (CheckTally& tally : diagnosis.checks) {
     settle_failures(tally, diagnosis);
   }

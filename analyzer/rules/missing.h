@@ -15,6 +15,9 @@ namespace missing {
 inline constexpr std::string_view full_lspci = "sudo lspci -nnDvvvxxxx";
 inline constexpr std::string_view collector = "sudo topotriage-collect";
 
+inline constexpr Missing one_machine{"one machine by itself", ""};
+inline constexpr Missing baseline_devices{"a baseline that lists every device", ""};
+
 inline constexpr Missing pci_listing{"PCI devices", full_lspci};
 inline constexpr Missing pci_tree{"the PCI tree", full_lspci};
 inline constexpr Missing config_space{"PCI config space", full_lspci};

@@ -15,6 +15,7 @@ struct ReadOptions {
   Limits limits;
   std::function<void(uint64_t bytes_read)> on_progress;
   ReadObserver* observer = nullptr;
+  OnSavedReport on_saved_report;
 };
 
 // Walks files, directories and archives, however nested, and streams each member to the router. Nothing is
@@ -49,7 +50,7 @@ class InputReader {
 
   ReadOptions options_;
   Facts facts_;
-  Router router_{facts_, options_.observer};
+  Router router_{facts_, options_.observer, options_.on_saved_report};
   std::vector<std::string> inputs_;
   uint64_t members_ = 0;
   uint64_t bytes_read_ = 0;

@@ -96,6 +96,13 @@ UnmarkedLine remove_paste_marks(std::string_view line, bool is_fan_out) {
   return {unindented.size() == size_with_prefixes ? line : unindented, host};
 }
 
+bool is_first_person_prose(std::string_view line) {
+  line = trim_left(line);
+  const bool has_pronoun = consume(line, "I ") || consume(line, "I'") || consume(line, "We ") ||
+                           consume(line, "We'") || consume(line, "My ") || consume(line, "Our ");
+  return has_pronoun && !line.empty() && is_lower(line.front());
+}
+
 bool looks_like_fan_out(std::string_view lines) {
   constexpr size_t sample_size = 4096;
   size_t all = 0;

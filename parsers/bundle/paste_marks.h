@@ -14,6 +14,9 @@ struct UnmarkedLine {
 // is removed only when `is_fan_out` says that the text came through pdsh or clush.
 UnmarkedLine remove_paste_marks(std::string_view line, bool is_fan_out);
 
+// A sentence that starts as in "I checked for error 802" is a person's, whatever it quotes.
+bool is_first_person_prose(std::string_view line);
+
 // Whether most of these lines start with "host: ".
 bool looks_like_fan_out(std::string_view lines);
 

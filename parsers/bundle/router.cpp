@@ -66,19 +66,34 @@ void narrow_to_common_folder(std::optional<std::string>& common, std::string_vie
   }
 }
 
-}  // namespace
-
+// By its first key, as written or as sorted by a tool such as jq.
 bool is_saved_report(std::string_view head) {
   consume(head, "\ufeff");
   head = trim_left(head);
   if (!consume(head, "{")) {
     return false;
   }
-  head = trim_left(head);
-  return head.starts_with("\"schema\"") || head.starts_with("\"topotriage_record\"");
+  const std::string_view key = before(trim_left(head), ":");
+  return key == "\"schema\"" || key == "\"checks\"" || key == "\"topotriage_record\"" || key == "\"boards\"";
 }
 
-Router::Router(Facts& facts, ReadObserver* observer) : facts_(facts), observer_(observer) {
+// The name of a packing that is not read here; empty for anything else.
+std::string_view foreign_packing(std::string_view head) {
+  using namespace std::string_view_literals;
+  static constexpr std::pair<std::string_view, std::string_view> magics[] = {
+      {"7z\xbc\xaf", "7z"}, {"Rar!\x1a", "RAR"}, {"\x04\x22\x4d\x18", "lz4"}, {"]\0\0"sv, "lzma"}};
+  for (const auto& [magic, name] : magics) {
+    if (head.starts_with(magic)) {
+      return name;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Router::Router(Facts& facts, ReadObserver* observer, OnSavedReport on_saved_report)
+    : facts_(facts), observer_(observer), on_saved_report_(std::move(on_saved_report)) {
   for (const PathFormat& format : path_formats()) {
     readers_.push_back({format.name, format.make_parser(facts)});
   }
@@ -102,6 +117,9 @@ bool Router::route_by_path(const Member& member, ByteStream& content) {
     return true;
   }
   count_attribute(member, line_counts_);
+  if (member.type == Member::Type::link && !is_kernel_attribute(member.path)) {
+    pass_over(member, "a link, which is not followed");
+  }
   return member.type != Member::Type::file || is_kernel_attribute(member.path);
 }
 
@@ -145,7 +163,16 @@ void Router::route_by_content(const Member& member, ByteStream& content) {
     facts_.add_error({ErrorType::input_unrecognized, member.source,
                       "it is UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8"});
     pass_over(member, "UTF-16");
+  } else if (const std::string_view packing = foreign_packing(head); !packing.empty()) {
+    facts_.add_error({ErrorType::input_unrecognized, member.source,
+                      fmt::format("it is packed with {}; unpack it first", packing)});
+    pass_over(member, std::string(packing));
+  } else if (head.starts_with(std::string_view("\0\5\x16\7", 4))) {
+    pass_over(member, "macOS's attributes of another file");
   } else if (is_saved_report(head)) {
+    if (on_saved_report_) {
+      on_saved_report_(member, content);
+    }
     pass_over(member, "a saved report, which diff, fleet and --baseline take");
   } else if (looks_binary(head)) {
     pass_over(member, std::string(binary_content));

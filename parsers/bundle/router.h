@@ -16,13 +16,13 @@ namespace topotriage {
 
 inline constexpr std::string_view binary_content = "binary";  // as Source::why_passed_over
 
-// Whether these first bytes are those of a JSON report or a recorded result that this program wrote.
-bool is_saved_report(std::string_view head);
+// Gets the bytes of a JSON report or a recorded result that this program wrote.
+using OnSavedReport = std::function<void(const Member& member, ByteStream& content)>;
 
 // Hands each member of an input to the format that wants it: by its path first, else by its text.
 class Router {
  public:
-  explicit Router(Facts& facts, ReadObserver* observer = nullptr);
+  Router(Facts& facts, ReadObserver* observer, OnSavedReport on_saved_report);
 
   // Offers the member to the path formats, and reads `content` only if one asks. Says whether that settled
   // it.
@@ -47,6 +47,7 @@ class Router {
 
   Facts& facts_;
   ReadObserver* observer_;
+  OnSavedReport on_saved_report_;
   std::vector<PathReader> readers_;
   std::map<std::string, uint64_t> line_counts_;  // by source, of all but kernel attributes
   LinkTargets link_targets_;

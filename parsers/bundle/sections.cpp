@@ -83,7 +83,8 @@ bool Sections::read(const Line& line) {
     start("");
     return false;
   }
-  return read_bug_report_line(text, line) || (!is_bug_report_ && read_prompt(text));
+  return read_bug_report_line(text, line) ||
+         (!is_bug_report_ && (read_host_banner(text) || read_prompt(text)));
 }
 
 bool Sections::read_bug_report_line(std::string_view text, const Line& line) {
@@ -154,6 +155,24 @@ bool Sections::read_prompt(std::string_view text) {
   const bool runs_elsewhere = is_fan_out_ || starts_with_any(command, {"ssh ", "kubectl ", "srun "});
   prompt_host_ = runs_elsewhere ? "" : host;
   return true;
+}
+
+// clush -b and dshbak put "node[1-3] (3)" between two lines of dashes. The last of the three is the heading.
+bool Sections::read_host_banner(std::string_view text) {
+  const bool is_dashes = text == "---------------" || text == "----------------";
+  const bool follows_dashes = std::exchange(follows_dashes_, is_dashes);
+  std::string host = std::exchange(banner_host_, "");
+  if (is_dashes && !host.empty()) {
+    start(std::string(context_.section));
+    prompt_host_ = std::move(host);
+    follows_dashes_ = false;
+    return true;
+  }
+  if (const std::string_view name = before(text, " (");
+      follows_dashes && !contains(name, " ") && std::ranges::any_of(name, is_digit)) {
+    banner_host_ = TextContext::excerpt({name});
+  }
+  return false;
 }
 
 void Sections::start(std::string_view name) {

@@ -28,17 +28,20 @@ class Sections {
   // Whether the section is the output of pdsh or clush.
   bool is_fan_out() const { return is_fan_out_; }
 
-  // The host in the prompt above this section.
+  // The host in the prompt or the banner above this section.
   const std::string& prompt_host() const { return prompt_host_; }
 
  private:
   bool read_bug_report_line(std::string_view text, const Line& line);
   bool read_heading(std::string_view text);
   bool read_prompt(std::string_view text);
+  bool read_host_banner(std::string_view text);
   void start(std::string_view name);
 
   TextContext& context_;
   std::string prompt_host_;
+  std::string banner_host_;
+  bool follows_dashes_ = false;
   bool is_muted_ = false;
   bool is_fan_out_ = false;
   bool is_bug_report_ = false;

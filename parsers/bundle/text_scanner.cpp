@@ -118,10 +118,11 @@ class TextScanner {
     if (is_journal_json(trim_left(line.text))) {
       return offer_journal_entry(line) ? LineUse::journal_entry : LineUse::none;
     }
-    if (!offer(line, starts_with_time_stamp(line.text) ? 0 : index_.listings)) {
+    if (is_first_person_prose(line.text) ||
+        !offer(line, starts_with_time_stamp(line.text) ? 0 : index_.listings)) {
       return LineUse::none;
     }
-    note_host(is_fan_out ? unmarked.host : sections_.prompt_host(), raw);
+    note_host(is_fan_out && !unmarked.host.empty() ? unmarked.host : sections_.prompt_host(), raw);
     return LineUse::taken;
   }
 

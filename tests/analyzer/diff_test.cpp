@@ -81,12 +81,30 @@ TEST_CASE("what one side could not see is unknown, not removed or resolved") {
   CHECK(difference.unsettled_findings.at(0).code == "pcie-link-width-degraded");
 }
 
+TEST_CASE("a finding that spreads, or whose device dies or goes, is not resolved") {
+  const std::string pending = " Remapped Rows/Pending = Yes\n";
+  const Difference spread = compare_snapshots(small_server_with("smi gpu1" + pending),
+                                              small_server_with("smi gpu1" + pending + "smi gpu2" + pending));
+  CHECK(spread.resolved_findings.empty());
+  CHECK(spread.new_findings.at(0).devices.size() == 1);
+  const Snapshot narrow = small_server_with("set gpu1 width=8");
+  CHECK(compare_snapshots(narrow, small_server_with("set gpu1 dead")).resolved_findings.empty());
+  CHECK(compare_snapshots(narrow, small_server_with("set gpu1 removed")).resolved_findings.empty());
+}
+
+TEST_CASE("a baseline that lists no devices leaves them unchecked") {
+  const Snapshot matrix_only =
+      snapshot_of(diagnose_text(fixture_files("multi-nic-board").at("nvidia-smi-topo.txt")));
+  CHECK(tally_of(against_baseline(diagnose_fixture("multi-nic-board").machine, matrix_only), "device-missing")
+            .skipped == 1);
+}
+
 TEST_CASE("a baseline turns a missing branch into a finding") {
   const Snapshot baseline = snapshot_of(diagnose_bundle(two_branch_server("10,20")));
   const Machine lost_branch = diagnose_bundle(two_branch_server("10,20") + "set ^^^gpu1 removed").machine;
   const Diagnosis diagnosis = against_baseline(lost_branch, baseline);
   CHECK(finding_of(diagnosis, "gpu-missing").evidence.back().source == "good.json");
-  CHECK(finding_of(diagnosis, "device-missing").severity == Severity::error);
+  CHECK_FALSE(has_finding(diagnosis, "device-missing"));
 
   const Diagnosis same =
       against_baseline(diagnose_bundle(two_branch_server("40,50") + "seed 3").machine, baseline);

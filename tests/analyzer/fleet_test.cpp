@@ -69,6 +69,12 @@ TEST_CASE("a rack shows its one stray tray") {
   CHECK(fleet.causes.at(0).code == "fabric-clique-mismatch");
   CHECK(fleet.machines[7].verdict == Verdict::warning);
 
+  FleetBuilder builder(machines.size());
+  for (size_t tray = 0; tray < machines.size(); ++tray) {
+    builder.add(tray, "tray", machines[tray]);
+  }
+  CHECK(builder.finish({}, {.ignores = {{"fabric-clique-mismatch"}}}).causes.empty());
+
   machines[7].fields["cluster_uuid"] = "none";
   CHECK(outlier_fields(fleet_of(machines)) == Codes{"7:cluster_uuid"});
 }

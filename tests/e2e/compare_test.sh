@@ -16,6 +16,13 @@ expect_exit 1 topotriage diff --format json rack/tray1.tar.gz rack/tray4.json
 expect_json out '[.changes[] | [.field, .before, .after]] == [["link_width", 16, 8]]'
 expect_json out '.findings.new[0].code == "pcie-link-width-degraded" and .findings.resolved == []'
 expect_exit 2 topotriage diff rack/tray1.tar.gz absent
+jq -S . rack/tray4.json | gzip | expect_exit 0 topotriage diff narrow.tar.gz -
+head -c 4000 narrow.tar.gz >cut.tar.gz
+expect_exit 3 topotriage diff narrow.tar.gz cut.tar.gz
+expect_text out input-truncated
+echo 'fail-on = error' >site.conf
+expect_exit 0 topotriage diff narrow.tar.gz narrow.tar.gz --config site.conf
+expect_exit 2 topotriage narrow.tar.gz --baseline rack/tray4.json -o rack/tray4.json
 
 expect_exit 0 topotriage rack/tray2.tar.gz --baseline rack/tray1.tar.gz
 topotriage-generate gb200-cx7 --with 'set mlx5_1 removed' --as bundle -o no-nic.tar.gz

@@ -185,7 +185,7 @@ TEST_CASE("cut and garbled kernel lines still give findings with evidence and a 
   for (int round = 0; round < 12; ++round) {
     std::string log;
     for (const Signature& signature : kernel_signatures()) {
-      std::string line = dmesg_line(random() % 4000, signature.sample);
+      std::string line = dmesg_line(static_cast<double>(random() % 4000), signature.sample);
       line[random() % line.size()] = static_cast<char>(' ' + (random() % 95));
       log += line.substr(0, line.size() - (random() % 2 == 0 ? 0 : random() % 40)) + "\n";
     }

@@ -120,6 +120,7 @@ TEST_CASE("prose and commands that mention an error are not evidence") {
       "Last year a GPU has fallen off the bus (Xid 79), so I checked for it:\n"
       "root@node3:~# dmesg | grep 'NVRM: Xid (PCI:0000:9b:00): 79, GPU has fallen off the bus'\n"
       "$ journalctl | grep NV_WARN_NOTHING_TO_DO\n"
+      "I looked for error 802: system not yet initialized, and saw none.\n"
       "Is the fabric manager not running a problem?\n");
   CHECK(diagnosis.findings.empty());
   CHECK(diagnosis.verdict == Verdict::inconclusive);
@@ -138,6 +139,27 @@ TEST_CASE("journal entries in JSON are read as lines") {
   CHECK(diagnosis.machine.timeline.events.front().first.when.year == 2026);
 }
 
+TEST_CASE("listings of two moments or two machines are a typed error, and invent no missing part") {
+  const std::string healthy = fixture_files("hgx-h100").at("lspci.txt");
+  for (const char* other : {"hgx-h100-gpu-off-bus", "gb300"}) {
+    const Diagnosis diagnosis = diagnose_text(healthy + "\n" + fixture_files(other).at("lspci.txt"));
+    CHECK(has_error(diagnosis.machine.errors, ErrorType::input_mixed));
+    CHECK_FALSE(has_finding(diagnosis, "gpu-missing"));
+    CHECK_FALSE(has_finding(diagnosis, "nvswitch-missing"));
+  }
+  CHECK(diagnose_text(healthy + "\n" + healthy).machine.errors.empty());
+}
+
+TEST_CASE("what cannot be read beside a log is named") {
+  const Facts facts = facts_of_files({{"dmesg.txt", xid_79_line},
+                                      {"link.txt", "-> ../other.txt"},
+                                      {"more.7z", "7z\xbc\xaf'"},
+                                      {"._logs.tgz", std::string("\0\5\x16\7\0\2", 6)}});
+  REQUIRE(facts.errors.size() == 1);
+  CHECK(contains(facts.errors.front().message, "7z"));
+  CHECK(facts.sources.size() == 4);
+}
+
 TEST_CASE("UTF-16 gets a message that names it") {
   const Facts facts = facts_of(std::string("\xff\xfeN\0V\0", 6));
   REQUIRE(facts.errors.size() == 1);
@@ -150,6 +172,8 @@ TEST_CASE("two machines in one paste are not merged silently") {
   };
   CHECK(is_mixed("node1: " + xid_79_line + "node2: " + xid_79_line));
   CHECK(is_mixed("root@node1:~# dmesg\n" + xid_79_line + "root@node2:~# dmesg\n" + xid_79_line));
+  const std::string dashes = "---------------\n";
+  CHECK(is_mixed(dashes + "n[1-3] (3)\n" + dashes + xid_79_line + dashes + "n4\n" + dashes + xid_79_line));
   CHECK_FALSE(is_mixed("node1: " + xid_79_line + "node1: " + xid_79_line));
   CHECK_FALSE(is_mixed("me@login:~$ ssh node2\nroot@node2:~# dmesg\n" + xid_79_line));
 }

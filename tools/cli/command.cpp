@@ -8,6 +8,7 @@
 
 #include "parsers/facts/input_error.h"
 #include "parsers/facts/text.h"
+#include "tools/cli/snapshot_input.h"
 
 namespace topotriage {
 namespace {
@@ -37,13 +38,24 @@ void add_parsed(const po::parsed_options& parsed, Arguments& arguments) {
   }
 }
 
+// One file serves every command, so it may hold another command's options, but no misspelled one.
 Arguments read_config(const std::string& path, const po::options_description& description) {
-  Arguments arguments;
-  try {
-    add_parsed(po::parse_config_file<char>(path.c_str(), description), arguments);
-  } catch (const po::error& error) {
-    throw Failure(ErrorType::usage, fmt::format("{}: {}", path, error.what()));
+  const std::string content = read_whole_file(path);
+  std::string_view text = content;
+  consume(text, "\ufeff");
+  std::istringstream lines{std::string(text)};
+  po::parsed_options parsed = po::parse_config_file(lines, description, /*allow_unregistered=*/true);
+  for (const po::option& option : parsed.options) {
+    const auto takes_option = [&](const Command& command) {
+      return describe_options(command).find_nothrow(option.string_key, /*approx=*/false) != nullptr;
+    };
+    if (option.unregistered && std::ranges::none_of(commands(), takes_option)) {
+      throw Failure(ErrorType::usage, fmt::format("{}: '{}' is not an option", path, option.string_key));
+    }
   }
+  std::erase_if(parsed.options, [](const po::option& option) { return option.unregistered; });
+  Arguments arguments;
+  add_parsed(parsed, arguments);
   std::erase_if(arguments.options,
                 [](const auto& option) { return option.second == std::vector<std::string>{"false"}; });
   return arguments;

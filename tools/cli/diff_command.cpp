@@ -1,5 +1,4 @@
 #include "analyzer/report/diff_report.h"
-#include "tools/cli/machine_input.h"
 #include "tools/cli/output.h"
 #include "tools/cli/snapshot_input.h"
 
@@ -14,8 +13,6 @@ int run_diff(const Arguments& arguments) {
   const SnapshotLoader loader(arguments);
   const Snapshot before = loader.load(arguments.operands[0]);
   const Snapshot after = loader.load(arguments.operands[1]);
-  complain_about(before.errors);
-  complain_about(after.errors);
 
   const Difference difference = compare_snapshots(before, after);
   const std::string title = fmt::format("{} -> {}", arguments.operands[0], arguments.operands[1]);
@@ -28,7 +25,10 @@ int run_diff(const Arguments& arguments) {
   } else {
     write_output(arguments, diff_text(difference, title, terminal_style(arguments)));
   }
-  return difference.is_empty() ? exit_ok : exit_finding;
+  if (!difference.is_empty()) {
+    return exit_finding;
+  }
+  return difference.errors.empty() ? exit_ok : exit_inconclusive;
 }
 
 }  // namespace

@@ -44,8 +44,18 @@ std::vector<FleetInput> fleet_inputs(const Arguments& arguments) {
 
 std::vector<std::string> expected_hosts(const Arguments& arguments) {
   const std::string list = arguments.has("nodes") ? read_whole_file(arguments.value("nodes")) : "";
-  const std::vector<std::string_view> names = split_words(list);
-  return {names.begin(), names.end()};
+  std::vector<std::string> hosts;
+  for (const std::string_view line : split(list, '\n')) {
+    for (const std::string_view name : split_words(before(line, "#"))) {
+      if (contains(name, "[")) {
+        throw Failure(
+            ErrorType::usage,
+            fmt::format("--nodes takes plain names; expand {} with `scontrol show hostnames`", name));
+      }
+      hosts.emplace_back(name);
+    }
+  }
+  return hosts;
 }
 
 std::variant<Snapshot, std::vector<InputError>> load_fleet_input(const FleetInput& input,
@@ -81,7 +91,7 @@ Fleet read_fleet(const Arguments& arguments) {
                          std::get<std::vector<InputError>>(std::move(loaded)));
     }
   });
-  return builder.finish(hosts);
+  return builder.finish(hosts, policy_given(arguments));
 }
 
 std::string render_fleet(const Fleet& fleet, const std::string& format, const Arguments& arguments) {

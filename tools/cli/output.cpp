@@ -86,7 +86,11 @@ void write_output(const Arguments& arguments, const ContentWriter& write_content
     write_content(write_standard_output);
     return;
   }
-  for (const std::string& input : arguments.operands) {
+  std::vector<std::string> inputs = arguments.operands;
+  for (const char* option : {"baseline", "config", "nodes"}) {
+    std::ranges::copy(arguments.values(option), std::back_inserter(inputs));
+  }
+  for (const std::string& input : inputs) {
     if (boost::system::error_code absent; boost::filesystem::equivalent(input, path, absent)) {
       throw Failure(ErrorType::usage, fmt::format("-o would overwrite the input {}", input));
     }

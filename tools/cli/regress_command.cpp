@@ -6,7 +6,6 @@
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/regress_report.h"
 #include "parsers/facts/text.h"
-#include "tools/cli/machine_input.h"
 #include "tools/cli/output.h"
 #include "tools/cli/parallel.h"
 #include "tools/cli/snapshot_input.h"
@@ -14,27 +13,32 @@
 namespace topotriage {
 namespace {
 
-constexpr std::string_view record_name = "expected.json";
-
-// The folder's own report, if that is all it holds. An empty folder must not pass for a machine.
 std::string report_of_case(const std::string& folder, const SnapshotLoader& loader) {
-  const Diagnosis diagnosis = loader.diagnose_input(folder);
-  if (!was_anything_read(diagnosis.machine)) {
-    size_t other_files = 0;
-    for (const std::string& path : list_directory(folder)) {
-      if (base_name(path) == record_name) {
-        continue;
-      }
-      ++other_files;
-      if (const auto saved = boost::filesystem::is_symlink(path) ? std::nullopt : read_saved_json(path)) {
-        return *saved;
-      }
-    }
-    if (other_files == 0) {
-      throw Failure(ErrorType::input_unreadable, "the folder holds no input");
+  if (boost::filesystem::is_symlink(folder)) {
+    throw Failure(ErrorType::input_unreadable, "it is a link, which is not followed");
+  }
+  const auto is_record = [](const std::string& path) { return base_name(path) == record_name; };
+  if (std::ranges::all_of(list_directory(folder), is_record)) {
+    throw Failure(ErrorType::input_unreadable, "the folder holds no input");
+  }
+  const std::variant<Diagnosis, std::string> content = loader.read(folder);
+  const Diagnosis* diagnosis = std::get_if<Diagnosis>(&content);
+  return diagnosis == nullptr ? std::get<std::string>(content) : json_report(*diagnosis);
+}
+
+// Notes and descriptions may lie beside the cases, but what looks like an input was meant to be one.
+std::vector<std::string> case_folders(const std::string& directory) {
+  std::vector<std::string> folders;
+  for (const std::string& path : list_directory(directory)) {
+    const std::string ending = boost::filesystem::path(path).extension().string();
+    if (boost::system::error_code absent; boost::filesystem::is_directory(path, absent)) {
+      folders.push_back(path);
+    } else if (!ending.empty() &&
+               contains(".gz .tgz .tar .xz .bz2 .zst .zip .json .xml .log .txt ", ending + " ")) {
+      complain(path + " is not a case; put it in a folder of its own");
     }
   }
-  return json_report(diagnosis);
+  return folders;
 }
 
 RegressCase judge_case(const std::string& folder, const SnapshotLoader& loader, bool should_update) {
@@ -70,10 +74,7 @@ int run_regress(const Arguments& arguments) {
     throw Failure(ErrorType::usage, "regress takes one directory, with a folder for each machine in it");
   }
   const SnapshotLoader loader(arguments);
-  std::vector<std::string> folders = list_directory(arguments.operands.front());
-  std::erase_if(folders, [](const std::string& path) {
-    return !is_directory(boost::filesystem::symlink_status(path));
-  });
+  const std::vector<std::string> folders = case_folders(arguments.operands.front());
   if (folders.empty()) {
     throw Failure(ErrorType::usage,
                   arguments.operands.front() + " holds no folders; give each machine its own");

@@ -7,6 +7,7 @@
 
 #include "analyzer/compare/saved_report.h"
 #include "parsers/bundle/input_reader.h"
+#include "parsers/facts/text.h"
 #include "tools/cli/machine_input.h"
 #include "tools/cli/policy_options.h"
 
@@ -36,23 +37,42 @@ SnapshotLoader::SnapshotLoader(const Arguments& arguments)
       policy_(policy_given(arguments)),
       virtualization_(virtualization_given(arguments)) {}
 
-Diagnosis SnapshotLoader::diagnose_input(const std::string& input) const {
-  return diagnose(build_machine(read_inputs({input}, {.limits = limits_}), virtualization_), policy_);
+std::variant<Diagnosis, std::string> SnapshotLoader::read(const std::string& input) const {
+  size_t reports = 0;
+  std::string report;
+  const auto keep_report = [&](const Member& member, ByteStream& content) {
+    if (base_name(member.path) != record_name) {
+      ++reports;
+      report = read_rest(content, member.source);
+    }
+  };
+  const Facts facts = read_inputs({input}, {.limits = limits_, .on_saved_report = keep_report});
+  const bool is_damaged = std::ranges::any_of(
+      facts.errors, [](const InputError& error) { return error.type != ErrorType::input_unrecognized; });
+  if (reports == 0 || facts.anything_recognized() || is_damaged) {
+    return diagnose(build_machine(facts, virtualization_), policy_);
+  }
+  if (reports > 1) {
+    throw Failure(ErrorType::input_mixed,
+                  fmt::format("it holds {} saved reports; give each by itself", reports));
+  }
+  return report;
 }
 
 std::variant<Snapshot, std::vector<InputError>> SnapshotLoader::try_load(const std::string& input) const {
   try {
-    if (const std::optional<std::string> report = read_saved_json(input)) {
+    const std::variant<Diagnosis, std::string> content = read(input);
+    if (const std::string* report = std::get_if<std::string>(&content)) {
       return snapshot_of_report(*report);
     }
+    const Diagnosis& diagnosis = std::get<Diagnosis>(content);
+    if (!was_anything_read(diagnosis.machine)) {
+      return diagnosis.machine.errors;
+    }
+    return snapshot_of(diagnosis);
   } catch (const Failure& failure) {
     return std::vector<InputError>{{failure.type, input, failure.what()}};
   }
-  const Diagnosis diagnosis = diagnose_input(input);
-  if (!was_anything_read(diagnosis.machine)) {
-    return diagnosis.machine.errors;
-  }
-  return snapshot_of(diagnosis);
 }
 
 Snapshot SnapshotLoader::load(const std::string& input) const {
@@ -71,16 +91,6 @@ Options snapshot_options() {
 std::string read_whole_file(const std::string& path) {
   FileStream stream(path, fail_to_read(path));
   return read_rest(stream, path);
-}
-
-std::optional<std::string> read_saved_json(const std::string& path) {
-  // Anything else could be read only once.
-  if (boost::system::error_code absent; path == "-" || !boost::filesystem::is_regular_file(path, absent)) {
-    return std::nullopt;
-  }
-  FileStream stream(path, fail_to_read(path));
-  constexpr size_t head_size = 256;
-  return is_saved_report(stream.peek(head_size)) ? std::optional(read_rest(stream, path)) : std::nullopt;
 }
 
 std::vector<std::string> list_directory(const std::string& path) {

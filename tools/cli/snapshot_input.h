@@ -21,7 +21,9 @@ class SnapshotLoader {
   // Throws Failure instead.
   Snapshot load(const std::string& input) const;
 
-  Diagnosis diagnose_input(const std::string& input) const;
+  // The diagnosis, or the text of a saved JSON report if that is all the input holds. Throws Failure if it
+  // holds several.
+  std::variant<Diagnosis, std::string> read(const std::string& input) const;
 
  private:
   Limits limits_;
@@ -29,14 +31,13 @@ class SnapshotLoader {
   std::optional<bool> virtualization_;
 };
 
+inline constexpr std::string_view record_name = "expected.json";
+
 // The options that a SnapshotLoader obeys.
 Options snapshot_options();
 
 // The whole file. Throws Failure.
 std::string read_whole_file(const std::string& path);
-
-// The file's text, if it is a JSON report or a recorded result of ours.
-std::optional<std::string> read_saved_json(const std::string& path);
 
 // The paths in a directory, sorted, without those whose names start with a dot. Throws Failure.
 std::vector<std::string> list_directory(const std::string& path);

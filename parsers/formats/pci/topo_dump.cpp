@@ -73,8 +73,11 @@ class OpenDump {
     keep(c, line);
     if (c == '{') {
       ++depth_;
-    } else if (c == '}' && depth_ > 0 && --depth_ == 0) {
-      finish_item();
+    } else if (c == '}' && depth_ > 0) {
+      --depth_;
+      if (depth_ == 0) {
+        finish_item();
+      }
     }
   }
 

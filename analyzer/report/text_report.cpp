@@ -62,6 +62,7 @@ class TextReport {
 
   std::string write() {
     write_headline(diagnosis_, options_.input_name, out_);
+    write_input_errors();
     for (size_t position = 0; position < diagnosis_.findings.size(); ++position) {
       if (options_.is_verbose || !diagnosis_.findings[position].caused_by) {
         write_finding(position);

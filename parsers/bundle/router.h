@@ -22,7 +22,7 @@ using OnSavedReport = std::function<void(const Member& member, ByteStream& conte
 // Hands each member of an input to the format that wants it: by its path first, else by its text.
 class Router {
  public:
-  Router(Facts& facts, ReadObserver* observer, OnSavedReport on_saved_report);
+  explicit Router(Facts& facts, ReadObserver* observer = nullptr, OnSavedReport on_saved_report = {});
 
   // Offers the member to the path formats, and reads `content` only if one asks. Says whether that settled
   // it.

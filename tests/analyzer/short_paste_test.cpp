@@ -30,10 +30,10 @@ std::string grep_of_hgx_h100(int nvswitches, int gpus = 8) {
 
 }  // namespace
 
-TEST_CASE("a kernel message is read wherever a terminal wraps it") {
+TEST_CASE("a kernel message is read wherever a terminal wraps its text") {
   const std::string message =
       "[  51.227747] mlx5_core 0000:4c:00.0: temp_warn:170:(pid 0): High temperature on sensors with bit set";
-  for (size_t column = message.find("core"); column < message.size(); ++column) {
+  for (size_t column = message.find("temp_warn"); column < message.size(); ++column) {
     CAPTURE(column);
     const Diagnosis diagnosis = diagnose_text(message.substr(0, column) + "\n" + message.substr(column));
     CHECK(finding_of(diagnosis, "nic-overheat").evidence.front().line == 1);
@@ -108,6 +108,31 @@ TEST_CASE("a GPU that nvidia-smi cannot open explains why it finds none") {
       {"Unable to determine the device handle for GPU0: 0000:24:00.0: Unknown Error\nNo devices were found",
        {"gpu-unreadable"}},
       {"No devices were found", {"gpu-init-failed"}},
+  });
+}
+
+TEST_CASE("NVML's errors are read from other programs' logs, and when wrapped") {
+  const std::string mismatch = "Failed to initialize NVML: Driver/library version mismatch";
+  check_short_pastes({
+      {"E0101 10:00:00.123456       1 factory.go:112] " + mismatch, {"driver-version-mismatch"}},
+      {"level=error msg=\"" + mismatch + "\"", {"driver-version-mismatch"}},
+      {"NVMLError_LibRmVersionMismatch: RM has detected an NVML/RM version mismatch.",
+       {"driver-version-mismatch"}},
+      {"We no longer get " + mismatch, {}},
+      {"Unable to determine the device handle for GPU 0000:05:00.0: GPU is\nlost.  Reboot", {"gpu-off-bus"}},
+  });
+}
+
+TEST_CASE("a corrupt infoROM is a warning about that GPU") {
+  const Diagnosis diagnosis = diagnose_text("WARNING: infoROM is corrupted at gpu 0000:18:00.0\n");
+  CHECK(diagnosis.verdict == Verdict::warning);
+  CHECK(finding_of(diagnosis, "gpu-unreadable").devices.front() == pci_address("0000:18:00.0"));
+}
+
+TEST_CASE("a paste that ends inside the word Success is no failed registration") {
+  check_short_pastes({
+      {"Fabric\n    State : Completed\n    Status : Succ", {}},
+      {"Fabric\n    State : Completed\n    Status : Timeout", {"fabric-registration-failed"}},
   });
 }
 

@@ -30,6 +30,19 @@ bool is_sensor_name(const std::string& name) {
                              [&](std::string_view word) { return contains(lower, word); });
 }
 
+std::optional<Finding> find_corrupt_inforom(const Gpu& gpu) {
+  const auto warning = gpu.readings.unreadable.find("infoROM");
+  if (warning == gpu.readings.unreadable.end()) {
+    return std::nullopt;
+  }
+  return Finding{
+      .severity = Severity::warning,
+      .message = "nvidia-smi says that the infoROM, which keeps the GPU's error records, is corrupt.",
+      .brief = "corrupt infoROM",
+      .fix = "Power-cycle the node. If the warning stays, ask the vendor to reflash or replace the GPU.",
+      .evidence = {warning->second}};
+}
+
 // Working GPUs print "Unknown Error" for a feature or two that they lack, such as the addressing mode.
 std::optional<Finding> find_unreadable_gpu(const Gpu& gpu) {
   if (const auto reason = gpu.readings.get(GpuField::no_handle)) {
@@ -45,7 +58,7 @@ std::optional<Finding> find_unreadable_gpu(const Gpu& gpu) {
   }
   constexpr size_t many = 4;
   if (names.size() < many && std::ranges::none_of(names, is_sensor_name)) {
-    return std::nullopt;
+    return find_corrupt_inforom(gpu);
   }
   std::ranges::sort(evidence);
   Finding finding{

@@ -33,6 +33,9 @@ bool fits_field(GpuField field, std::string_view text) {
     case GpuField::recovery_action:
       return text == "None" || text == "N/A" || contains(text, "Reset") || contains(text, "Reboot") ||
              text.starts_with("Drain") || text.starts_with("Recover");
+    case GpuField::fabric_status:
+      return text == "Success" ||
+             !std::string_view("Success").starts_with(text);  // a paste that ends inside it
     case GpuField::remap_pending:
       return text != "Enabled" && text != "Disabled";  // a grep for "Pending" catches ECC and MIG modes too
     default:

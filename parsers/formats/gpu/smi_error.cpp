@@ -41,6 +41,14 @@ std::optional<NvmlFailure> failure_of_message(std::string_view message) {
   return message == "No devices were found" ? std::optional(NvmlFailure::no_devices) : std::nullopt;
 }
 
+// Programs that use NVML put their own prefix before its message. In prose, a word comes before it.
+bool is_relayed_mismatch(std::string_view message) {
+  static const Pattern relayed(
+      R"((?:^|[:\]$] |="|nvidia-smi )(?:[Ff]ailed to initialize NVML: [Dd]river/library|)"
+      R"(RM has detected an NVML/RM) version mismatch)");
+  return contains(message, " version mismatch") && relayed.matches(message);
+}
+
 class SmiErrorParser : public TextParser {
  public:
   explicit SmiErrorParser(TextContext& context) : context_(context), recorder_(context, GpuView::error) {}
@@ -56,13 +64,17 @@ class SmiErrorParser : public TextParser {
       record({*failure, std::nullopt, is_logged, context_.evidence(line)});
       return true;
     }
+    if (is_relayed_mismatch(message)) {
+      record({NvmlFailure::version_mismatch, std::nullopt, true, context_.evidence(line)});
+      return true;
+    }
     if (message.starts_with("NVML library version: ") && !errors_.empty()) {
       if (const auto version = leading_driver_version(after(message, ": "))) {
         errors_.back().library_version = *version;
       }
       return true;
     }
-    return !is_logged && read_missing_handle(message, line);
+    return !is_logged && (read_missing_handle(message, line) || read_corrupt_inforom(message, line));
   }
 
   void finish() override {
@@ -91,7 +103,8 @@ class SmiErrorParser : public TextParser {
     if (!found) {
       return false;
     }
-    const std::string_view reason = (*found)[3];
+    // 80 columns end inside this reason.
+    const std::string_view reason = (*found)[3] == "GPU is" ? "GPU is lost" : (*found)[3];
     GpuRecord gpu;
     store_value(gpu, GpuField::index, (*found)[1], context_, line);
     store_value(gpu, GpuField::address, (*found)[2], context_, line);
@@ -100,6 +113,17 @@ class SmiErrorParser : public TextParser {
     } else {
       gpu.set(GpuField::no_handle, {std::string(TextContext::excerpt({reason, 0})), gpu.evidence});
     }
+    recorder_.add(std::move(gpu));
+    return true;
+  }
+
+  bool read_corrupt_inforom(std::string_view message, const Line& line) {
+    if (!consume(message, "WARNING: infoROM is corrupted at gpu ") || !parse_address(message)) {
+      return false;
+    }
+    GpuRecord gpu;
+    store_value(gpu, GpuField::address, message, context_, line);
+    gpu.unreadable.emplace("infoROM", gpu.evidence);
     recorder_.add(std::move(gpu));
     return true;
   }
@@ -115,9 +139,9 @@ TextFormat smi_error_format() {
   return {
       "nvidia-smi error",
       make_text_parser<SmiErrorParser>,
-      {"Failed to initialize NVML", "NVIDIA-SMI has failed", "NVIDIA-SMI couldn't", "No devices were found",
-       "Unable to determine the device handle", "initialization error: nvml error",
-       "nvmlInit: ", "DeviceGetCount: ", "handle[", "GetGpuFabricInfo["}};
+      {"ailed to initialize NVML", "NVML/RM version", "infoROM is corrupted", "NVIDIA-SMI has failed",
+       "NVIDIA-SMI couldn't", "No devices were found", "Unable to determine the device handle",
+       "initialization error: nvml error", "nvmlInit: ", "DeviceGetCount: ", "handle[", "GetGpuFabricInfo["}};
 }
 
 }  // namespace topotriage

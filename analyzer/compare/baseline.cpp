@@ -129,6 +129,12 @@ class BaselineJudge {
       finding.devices.push_back(*change->device);
       finding.evidence.push_back(baseline_evidence(*change));
     }
+    // A check that has seen the empty port names it too, and the two findings are then joined.
+    for (const Change* change : changes) {
+      if (change->port) {
+        finding.devices.push_back(*change->port);
+      }
+    }
     if (!is_part(changes.front())) {
       finding.severity = Severity::warning;
     }

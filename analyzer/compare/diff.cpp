@@ -99,6 +99,18 @@ Change presence_change(const SnapshotDevice& device, bool is_present_after) {
           fmt::to_string(is_present_after)};
 }
 
+std::optional<Address> surviving_port(const SnapshotDevice& lost, const Snapshot& before,
+                                      const Counterparts& counterparts) {
+  const std::string_view port_path = std::string_view(lost.path).substr(0, lost.path.rfind('/'));
+  for (const SnapshotDevice& device : before.devices) {
+    if (device.path == port_path && device.root == lost.root && !lost.root.empty() &&
+        counterparts.contains(device.address)) {
+      return counterparts.at(device.address)->address;
+    }
+  }
+  return std::nullopt;
+}
+
 void compare_devices(const Snapshot& before, const Snapshot& after, const Counterparts& counterparts,
                      Difference& difference) {
   std::set<const SnapshotDevice*> matched;
@@ -113,6 +125,7 @@ void compare_devices(const Snapshot& before, const Snapshot& after, const Counte
       compare_fields(device.fields, later.fields, {later.address, later.kind, later.name}, difference);
     } else if (is_visible(device, after)) {
       difference.changes.push_back(presence_change(device, false));
+      difference.changes.back().port = surviving_port(device, before, counterparts);
     } else {
       difference.unseen_devices.push_back(device);
     }

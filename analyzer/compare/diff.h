@@ -18,6 +18,7 @@ struct Change {
   std::string field;
   std::string before;
   std::string after;
+  std::optional<Address> port;  // above a device that went away, if the port is still there
 };
 
 struct Difference {

@@ -112,6 +112,13 @@ TEST_CASE("a baseline turns a missing branch into a finding") {
   CHECK_FALSE(has_finding(same, "baseline-differs"));
 }
 
+TEST_CASE("an empty port and the baseline's GPU behind it are one fault") {
+  const Machine machine = diagnose_bundle(small_server + "set gpu1 removed").machine;
+  CHECK(std::ranges::count(alarms(against_baseline(machine, small_server_with(""))), "gpu-missing") == 1);
+  const Machine no_nic = diagnose_bundle(small_server + "set mlx5_1 removed").machine;
+  CHECK(has_finding(against_baseline(no_nic, small_server_with("")), "device-missing"));
+}
+
 TEST_CASE("a baseline finds a narrow link that looks normal by itself, and notes other differences") {
   const Machine machine = diagnose_bundle(small_server + "set ^gpus max-width=8\nbios 9.9").machine;
   CHECK(alarms(diagnose(machine)).empty());

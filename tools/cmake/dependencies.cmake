@@ -23,7 +23,10 @@ if(TOPOTRIAGE_STATIC)
     list(APPEND ARCHIVE ${STATIC_${name}})
   endforeach()
   add_compile_definitions(TOPOTRIAGE_STATIC)
-  add_link_options(-static -s)
+  # libarchive's xar format is never used here, and would bring libxml2 and 30 MB of ICU. The reader is
+  # replaced by that for empty files, and the writer goes with the unused sections.
+  add_link_options(-static -s LINKER:--gc-sections
+                   LINKER:--defsym=archive_read_support_format_xar=archive_read_support_format_empty)
 else()
   set(FMT fmt::fmt)
   find_library(INFLATE isal REQUIRED)

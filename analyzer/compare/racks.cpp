@@ -13,18 +13,18 @@ struct Majority {
   std::string value;  // empty if no value is shared by more than half
   size_t count = 0;
   size_t total = 0;
+  std::map<std::string, size_t> counts;  // of every value
 };
 
 Majority majority_of(const Fleet& fleet, const Trays& trays, std::string FleetMachine::* field) {
-  std::map<std::string, size_t> counts;
   Majority majority;
   for (const size_t tray : trays) {
     if (const std::string& value = fleet.machines[tray].*field; !value.empty()) {
-      ++counts[value];
+      ++majority.counts[value];
       ++majority.total;
     }
   }
-  for (const auto& [value, count] : counts) {
+  for (const auto& [value, count] : majority.counts) {
     if (2 * count > majority.total) {
       majority.value = value;
       majority.count = count;
@@ -62,14 +62,12 @@ void add_rack_cause(FleetMachine& machine, const std::string& code, const Policy
 void find_stray_trays(Fleet& fleet, const Trays& rack, const std::string& name,
                       std::string FleetMachine::* field) {
   const Majority usual = majority_of(fleet, rack, field);
-  std::map<std::string, size_t> counts;
-  for (const size_t tray : rack) {
-    ++counts[fleet.machines[tray].*field];
-  }
   for (const size_t tray : rack) {
     const std::string& value = fleet.machines[tray].*field;
-    const bool is_few = counts[value] == 1 || 8 * counts[value] <= usual.total;
-    if (!usual.value.empty() && !value.empty() && value != usual.value && is_few) {
+    if (usual.value.empty() || value.empty() || value == usual.value) {
+      continue;
+    }
+    if (const size_t alike = usual.counts.at(value); alike == 1 || 8 * alike <= usual.total) {
       add_rack_outlier(fleet, tray, name, value, usual);
     }
   }

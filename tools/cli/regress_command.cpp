@@ -28,13 +28,14 @@ std::string report_of_case(const std::string& folder, const SnapshotLoader& load
 
 // Notes and descriptions may lie beside the cases, but what looks like an input was meant to be one.
 std::vector<std::string> case_folders(const std::string& directory) {
+  static constexpr std::string_view input_endings[] = {".gz",  ".tgz",  ".tar", ".xz",  ".bz2", ".zst",
+                                                       ".zip", ".json", ".xml", ".log", ".txt"};
   std::vector<std::string> folders;
   for (const std::string& path : list_directory(directory)) {
     const std::string ending = boost::filesystem::path(path).extension().string();
     if (boost::system::error_code absent; boost::filesystem::is_directory(path, absent)) {
       folders.push_back(path);
-    } else if (!ending.empty() &&
-               contains(".gz .tgz .tar .xz .bz2 .zst .zip .json .xml .log .txt ", ending + " ")) {
+    } else if (std::ranges::count(input_endings, ending) > 0) {
       complain(path + " is not a case; put it in a folder of its own");
     }
   }

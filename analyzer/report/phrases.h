@@ -13,19 +13,19 @@ namespace topotriage {
 // "HGX H100, bare metal, driver 550.90.07"
 std::string machine_phrase(const Machine& machine);
 
-// "1 root cause, 1 warning, 12 checks passed, 2 not possible"
+// "1 root cause, 1 warning, 12 checks passed, 2 checks not possible"
 std::string verdict_phrase(const Diagnosis& diagnosis);
 
 // "inline: 8 GPU-NIC pairs on 2 NUMA nodes; 12 PFs on 10 boards; NV18 between all GPUs"
 std::string topology_phrase(const Machine& machine);
 
-// "Fabric Manager is needed: ...; installed, running, version 550.90.07"; empty if nothing is known.
+// "Fabric Manager is needed (...); running, version 550.90.07"; empty if nothing is known.
 std::string fabric_manager_phrase(const Machine& machine);
 
 // "7 GPUs", "mlx5_2", "3 devices".
 std::string devices_phrase(const Machine& machine, const std::set<Address>& devices);
 
-// "Xid 45 on 7 GPUs, SXid 20034 on 4 NVSwitches"; empty if nothing followed from that finding.
+// "Xid 45 on 7 GPUs; SXid 20034 on 4 NVSwitches"; empty if nothing followed from that finding.
 std::string consequences_phrase(const Diagnosis& diagnosis, size_t position);
 
 // A device as people know it. What is not known is empty.

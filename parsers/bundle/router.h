@@ -49,7 +49,7 @@ class Router {
   ReadObserver* observer_;
   OnSavedReport on_saved_report_;
   std::vector<PathReader> readers_;
-  std::map<std::string, uint64_t> line_counts_;  // by source, of all but kernel attributes
+  std::map<std::string, uint64_t> line_counts_;  // by source; for "sys", its attributes
   LinkTargets link_targets_;
 };
 

@@ -52,8 +52,8 @@ struct TextFormat {
   std::unique_ptr<TextParser> (*make_parser)(TextContext& context) = nullptr;
 
   // Logs run to gigabytes, so a log format is offered only the first lines of each section and the lines that
-  // hold one of its cues: literals of four bytes or more. A format with no cues is a listing, and is offered
-  // every line that does not start with a log's time stamp.
+  // hold one of its cues: literals of seven bytes or more, since a shorter one slows the search for all. A
+  // format with no cues is a listing, and is offered every line that does not start with a log's time stamp.
   std::vector<std::string_view> cues;
 };
 

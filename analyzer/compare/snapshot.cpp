@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/model/clique.h"
+#include "analyzer/model/gpu/clique.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {

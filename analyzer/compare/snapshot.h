@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 
 namespace topotriage {
 

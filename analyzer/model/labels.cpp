@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzer/model/clique.h"
-#include "analyzer/model/imex_domain_id.h"
+#include "analyzer/model/fabric/imex_domain_id.h"
+#include "analyzer/model/gpu/clique.h"
 #include "analyzer/model/machine.h"
 #include "parsers/facts/ip_address.h"
 

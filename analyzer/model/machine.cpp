@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analyzer/model/logged_devices.h"
 #include "analyzer/model/mixed_input.h"
+#include "analyzer/model/platform/logged_devices.h"
 
 namespace topotriage {
 namespace {

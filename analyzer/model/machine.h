@@ -5,16 +5,16 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/model/gpus.h"
-#include "analyzer/model/host.h"
-#include "analyzer/model/matrix.h"
-#include "analyzer/model/nic_boards.h"
-#include "analyzer/model/pci_tree.h"
-#include "analyzer/model/platform.h"
-#include "analyzer/model/rdma_ports.h"
-#include "analyzer/model/services.h"
-#include "analyzer/model/timeline.h"
-#include "analyzer/model/topology.h"
+#include "analyzer/model/fabric/services.h"
+#include "analyzer/model/gpu/gpus.h"
+#include "analyzer/model/gpu/matrix.h"
+#include "analyzer/model/logs/timeline.h"
+#include "analyzer/model/nic/rdma_ports.h"
+#include "analyzer/model/pci/nic_boards.h"
+#include "analyzer/model/pci/pci_tree.h"
+#include "analyzer/model/pci/topology.h"
+#include "analyzer/model/platform/host.h"
+#include "analyzer/model/platform/platform.h"
 #include "parsers/facts/facts.h"
 
 namespace topotriage {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "analyzer/report/terminal.h"
-#include "analyzer/rules/kernel/explain_codes.h"
+#include "analyzer/rules/gpu/explain_codes.h"
 
 namespace topotriage {
 

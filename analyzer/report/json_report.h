@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 
 namespace topotriage {
 

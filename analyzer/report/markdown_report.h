@@ -3,7 +3,7 @@
 #include <string>
 
 #include "analyzer/report/tables.h"
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 
 namespace topotriage {
 

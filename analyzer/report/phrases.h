@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 
 // The phrases that the text, Markdown and HTML reports share. They hold customers' text, not yet escaped.
 

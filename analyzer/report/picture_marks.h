@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 
 namespace topotriage {
 

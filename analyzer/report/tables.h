@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 
 // The tables that the text, Markdown and HTML reports share.
 

@@ -6,7 +6,7 @@
 #include "parsers/formats/host/host_files.h"
 #include "parsers/formats/host/manifest.h"
 #include "parsers/formats/host/redaction_note.h"
-#include "parsers/formats/kernel/kernel_log.h"
+#include "parsers/formats/log/kernel_log.h"
 #include "parsers/formats/nic/port_formats.h"
 #include "parsers/formats/pci/pci_formats.h"
 

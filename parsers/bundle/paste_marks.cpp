@@ -4,7 +4,7 @@
 #include <set>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/log_prefix.h"
+#include "parsers/formats/log/log_prefix.h"
 
 namespace topotriage {
 namespace {

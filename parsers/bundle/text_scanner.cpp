@@ -9,9 +9,9 @@
 #include "parsers/bundle/paste_marks.h"
 #include "parsers/bundle/sections.h"
 #include "parsers/facts/text.h"
-#include "parsers/formats/journal_json.h"
-#include "parsers/formats/literal_set.h"
-#include "parsers/formats/log_prefix.h"
+#include "parsers/formats/log/journal_json.h"
+#include "parsers/formats/log/log_prefix.h"
+#include "parsers/rulebook/literal_set.h"
 
 namespace topotriage {
 namespace {

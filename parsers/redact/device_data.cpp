@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/pattern.h"
 #include "parsers/formats/pci/config_space.h"
 #include "parsers/formats/pci/vpd.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

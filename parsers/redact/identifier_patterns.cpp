@@ -7,8 +7,8 @@
 #include "parsers/bundle/paste_marks.h"
 #include "parsers/facts/ip_address.h"
 #include "parsers/facts/text.h"
-#include "parsers/formats/log_prefix.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/formats/log/log_prefix.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

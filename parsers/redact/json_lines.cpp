@@ -3,13 +3,13 @@
 #include <nlohmann/json.hpp>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/journal_json.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/formats/log/journal_json.h"
 #include "parsers/formats/pci/config_space.h"
 #include "parsers/formats/pci/topo_dump_item.h"
 #include "parsers/formats/pci/vpd.h"
 #include "parsers/redact/device_data.h"
 #include "parsers/redact/line_selector.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/host/redaction_note.h"
-#include "parsers/formats/journal_json.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/formats/log/journal_json.h"
 #include "parsers/redact/attribute_files.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

@@ -4,13 +4,13 @@
 
 #include "parsers/bundle/paste_marks.h"
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_matcher.h"
-#include "parsers/formats/kernel/kernel_line.h"
-#include "parsers/formats/kernel/kernel_log.h"
-#include "parsers/formats/literal_set.h"
-#include "parsers/formats/log_prefix.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/formats/log/kernel_line.h"
+#include "parsers/formats/log/kernel_log.h"
+#include "parsers/formats/log/log_prefix.h"
+#include "parsers/formats/log/service_matcher.h"
 #include "parsers/redact/identifier_patterns.h"
+#include "parsers/rulebook/literal_set.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/pattern.h"
 #include "parsers/redact/vocabulary.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

@@ -5,11 +5,11 @@
 #include "parsers/bundle/line_reader.h"
 #include "parsers/bundle/paste_marks.h"
 #include "parsers/facts/text.h"
-#include "parsers/formats/pattern.h"
 #include "parsers/formats/pci/hex_dump.h"
 #include "parsers/redact/attribute_files.h"
 #include "parsers/redact/device_data.h"
 #include "parsers/redact/json_lines.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

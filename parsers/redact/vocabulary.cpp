@@ -6,8 +6,8 @@
 
 #include "parsers/bundle/format_table.h"
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_signatures.h"
-#include "parsers/formats/kernel/signatures.h"
+#include "parsers/formats/log/service_signatures.h"
+#include "parsers/formats/log/signatures.h"
 
 namespace topotriage {
 namespace {

@@ -3,7 +3,7 @@
 #include "analyzer/report/junit.h"
 #include "analyzer/report/markdown_report.h"
 #include "analyzer/report/text_report.h"
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "parsers/facts/text.h"
 #include "tests/support/machines.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "analyzer/rules/kernel/code_tables.h"
-#include "analyzer/rules/kernel/explain_codes.h"
+#include "analyzer/rules/gpu/code_tables.h"
+#include "analyzer/rules/gpu/explain_codes.h"
 #include "parsers/facts/text.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/kernel_samples.h"

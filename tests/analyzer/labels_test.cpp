@@ -1,4 +1,4 @@
-#include "analyzer/model/imex_domain_id.h"
+#include "analyzer/model/fabric/imex_domain_id.h"
 #include "analyzer/report/check_fabric.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/fabric_inputs.h"

@@ -1,10 +1,10 @@
-#include "analyzer/rules/root_cause.h"
+#include "analyzer/rules/core/root_cause.h"
 
 #include <algorithm>
 #include <random>
 
-#include "analyzer/rules/catalogue.h"
-#include "analyzer/rules/cause_table.h"
+#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/core/cause_table.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/kernel_samples.h"
 

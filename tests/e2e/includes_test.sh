@@ -29,6 +29,6 @@ found=$(violations "$project")
 
 # The same test must catch a planted violation.
 mkdir -p parsers/{facts,formats,bundle,redact} analyzer/{model,rules,compare,report}
-echo '#include "parsers/formats/pattern.h"' >analyzer/model/wrong.cpp
+echo '#include "parsers/rulebook/pattern.h"' >analyzer/model/wrong.cpp
 echo '#include <fstream>' >parsers/formats/wrong.cpp
 [ "$(violations . | wc -l)" -eq 2 ] || fail "planted violations went unnoticed"

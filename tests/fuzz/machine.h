@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 #include "tests/fuzz/packing.h"
 
 // A healthy machine small enough to be analyzed thousands of times: a GPU and a NIC below one switch.

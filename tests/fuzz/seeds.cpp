@@ -2,8 +2,8 @@
 
 #include "analyzer/compare/record.h"
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_signatures.h"
-#include "parsers/formats/kernel/signatures.h"
+#include "parsers/formats/log/service_signatures.h"
+#include "parsers/formats/log/signatures.h"
 #include "tests/fuzz/machine.h"
 
 namespace topotriage::fuzz {

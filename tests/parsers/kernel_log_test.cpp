@@ -3,7 +3,7 @@
 #include <set>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/kernel/signatures.h"
+#include "parsers/formats/log/signatures.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/kernel_samples.h"
 

@@ -1,10 +1,10 @@
-#include "parsers/formats/log_prefix.h"
+#include "parsers/formats/log/log_prefix.h"
 
 #include <algorithm>
 #include <random>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/literal_set.h"
+#include "parsers/rulebook/literal_set.h"
 #include "tests/support/diagnose.h"
 
 namespace topotriage {

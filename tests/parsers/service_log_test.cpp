@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_matcher.h"
+#include "parsers/formats/log/service_matcher.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/fabric_inputs.h"
 

@@ -7,7 +7,7 @@
 
 #include <doctest/doctest.h>
 
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 #include "parsers/facts/facts.h"
 
 // The whole pipeline over inputs held in memory.

@@ -5,8 +5,8 @@
 #include "analyzer/report/json_report.h"
 #include "parsers/bundle/gzip_stream.h"
 #include "parsers/facts/text.h"
-#include "parsers/formats/pattern.h"
 #include "parsers/redact/redactor.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

@@ -1,5 +1,5 @@
 #include "analyzer/report/explain.h"
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "parsers/facts/text.h"
 #include "tools/cli/output.h"
 

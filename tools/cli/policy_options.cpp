@@ -1,6 +1,6 @@
 #include "tools/cli/policy_options.h"
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 #include "tools/cli/command.h"
 
 namespace topotriage {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/model/log_time.h"
+#include "analyzer/model/logs/log_time.h"
 #include "analyzer/report/html/drawing.h"
 #include "analyzer/report/phrases.h"
 #include "parsers/facts/text.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analyzer/report/html/markup.h"
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 
 namespace topotriage {
 

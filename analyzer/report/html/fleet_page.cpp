@@ -4,7 +4,7 @@
 
 #include "analyzer/report/fleet_report.h"
 #include "analyzer/report/html/page.h"
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {

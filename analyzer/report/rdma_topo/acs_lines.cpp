@@ -1,7 +1,7 @@
 // `setpci-acs` and `write-grub-acs`. Both only print, and print nothing for a machine that is half known.
 #include <algorithm>
 
-#include "analyzer/model/device_ids.h"
+#include "analyzer/model/tables/device_ids.h"
 #include "analyzer/report/rdma_topo/answer.h"
 #include "analyzer/report/rdma_topo/commands.h"
 #include "analyzer/report/rdma_topo/layout.h"

@@ -6,7 +6,7 @@
 #include "analyzer/report/rdma_topo/answer.h"
 #include "analyzer/report/rdma_topo/commands.h"
 #include "analyzer/report/rdma_topo/layout.h"
-#include "analyzer/rules/diagnosis.h"
+#include "analyzer/rules/core/diagnosis.h"
 #include "analyzer/rules/pci/acs_redirect.h"
 #include "parsers/facts/text.h"
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analyzer/model/device_ids.h"
+#include "analyzer/model/tables/device_ids.h"
 #include "analyzer/report/rdma_topo/answer.h"
 #include "analyzer/rules/pci/acs_redirect.h"
 

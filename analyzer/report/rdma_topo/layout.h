@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/model/acs_plan.h"
 #include "analyzer/model/machine.h"
+#include "analyzer/model/pci/acs_plan.h"
 
 // The machine as rdma_topo groups it. It points into the machine.
 namespace topotriage::rdma_topo {

@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/gpu_groups.h"
 #include "parsers/facts/text.h"
 

@@ -1,7 +1,7 @@
 // Fabric Manager's settings, and the files that they name.
 #include <array>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
 

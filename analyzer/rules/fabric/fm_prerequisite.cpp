@@ -1,7 +1,7 @@
 // What Fabric Manager needs beside it on HGX B200 and B300.
 #include <algorithm>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/service_findings.h"
 
 namespace topotriage {

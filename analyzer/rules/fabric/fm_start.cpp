@@ -1,5 +1,5 @@
 // Why Fabric Manager did not start, and errors in its log that no signature knows.
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/service_findings.h"
 
 namespace topotriage {

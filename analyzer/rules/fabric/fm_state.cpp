@@ -1,8 +1,8 @@
 // Whether Fabric Manager is needed, installed and running.
 #include <algorithm>
 
-#include "analyzer/model/clique.h"
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/model/gpu/clique.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
 

@@ -1,7 +1,7 @@
 // Fabric Manager runs only with a loaded driver of exactly its own version.
 #include <algorithm>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/service_findings.h"
 
 namespace topotriage {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analyzer/model/machine.h"
-#include "analyzer/rules/verdicts.h"
+#include "analyzer/rules/core/verdicts.h"
 
 namespace topotriage {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/ip_address.h"
 #include "parsers/facts/text.h"

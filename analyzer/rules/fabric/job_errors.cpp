@@ -1,5 +1,5 @@
 // What jobs meet when the fabric is not ready, or the driver and Fabric Manager disagree about it.
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/service_findings.h"
 
 namespace topotriage {

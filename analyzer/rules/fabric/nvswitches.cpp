@@ -1,7 +1,7 @@
 // NVSwitches that are missing, hidden from Fabric Manager, or cut off from each other.
 #include <algorithm>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
 

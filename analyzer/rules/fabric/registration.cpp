@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <map>
 
-#include "analyzer/model/clique.h"
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/model/gpu/clique.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/fabric/gpu_groups.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"

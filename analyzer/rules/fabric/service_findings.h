@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyzer/model/machine.h"
-#include "analyzer/rules/verdicts.h"
+#include "analyzer/rules/core/verdicts.h"
 
 // What the fabric's rules share.
 namespace topotriage {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/nic/port_siblings.h"
 #include "parsers/facts/text.h"
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/pci/nvidia_tables.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "analyzer/model/device_ids.h"
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/model/tables/device_ids.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
 

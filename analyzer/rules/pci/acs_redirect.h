@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "analyzer/model/acs_plan.h"
 #include "analyzer/model/machine.h"
+#include "analyzer/model/pci/acs_plan.h"
 
 namespace topotriage {
 

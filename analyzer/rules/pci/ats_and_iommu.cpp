@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <map>
 
-#include "analyzer/model/device_ids.h"
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/model/tables/device_ids.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/pci/nvidia_tables.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"

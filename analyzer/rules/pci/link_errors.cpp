@@ -2,7 +2,7 @@
 // subject.
 #include <algorithm>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
 

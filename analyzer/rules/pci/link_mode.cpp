@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
 

@@ -4,8 +4,8 @@
 #include <set>
 #include <tuple>
 
-#include "analyzer/model/device_ids.h"
-#include "analyzer/rules/catalogue.h"
+#include "analyzer/model/tables/device_ids.h"
+#include "analyzer/rules/core/catalogue.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
 

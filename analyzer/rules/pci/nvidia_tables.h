@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/model/acs_plan.h"
 #include "analyzer/model/machine.h"
-#include "analyzer/rules/verdicts.h"
+#include "analyzer/model/pci/acs_plan.h"
+#include "analyzer/rules/core/verdicts.h"
 
 // What the rules for NVIDIA's ACS, ATS and IOMMU tables share.
 namespace topotriage {

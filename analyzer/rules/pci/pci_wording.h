@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/model/acs_plan.h"
-#include "analyzer/model/data_links.h"
 #include "analyzer/model/machine.h"
-#include "analyzer/rules/verdicts.h"
+#include "analyzer/model/pci/acs_plan.h"
+#include "analyzer/model/pci/data_links.h"
+#include "analyzer/rules/core/verdicts.h"
 
 // What the PCI rules share.
 namespace topotriage {

@@ -12,7 +12,7 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/fabric/service_formats.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

@@ -4,7 +4,7 @@
 //   ii  nvidia-fabricmanager-570  570.86.15-1  amd64  Fabric Manager for NVSwitch based systems
 #include "parsers/facts/text.h"
 #include "parsers/formats/fabric/service_formats.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

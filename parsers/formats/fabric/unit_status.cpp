@@ -5,8 +5,8 @@
 //        Active: failed (Result: exit-code) since Mon 2025-03-03 18:39:18 UTC; 2h ago
 #include "parsers/facts/text.h"
 #include "parsers/formats/fabric/service_formats.h"
-#include "parsers/formats/log_prefix.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/formats/log/log_prefix.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/gpu/gpu_values.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

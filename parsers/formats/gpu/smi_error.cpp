@@ -8,8 +8,8 @@
 #include "parsers/formats/gpu/gpu_formats.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
-#include "parsers/formats/log_prefix.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/formats/log/log_prefix.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

@@ -8,7 +8,7 @@
 #include "parsers/formats/gpu/gpu_formats.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

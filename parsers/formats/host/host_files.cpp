@@ -4,7 +4,7 @@
 #include <array>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/pattern.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/log_prefix.h"
+#include "parsers/formats/log/log_prefix.h"
 #include "parsers/formats/pci/lspci_block.h"
 #include "parsers/formats/pci/lspci_names.h"
 #include "parsers/formats/pci/pci_formats.h"

@@ -1,0 +1,183 @@
+#include "analyzer/model/fabric/service_history.h"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <map>
+#include <tuple>
+
+#include "analyzer/model/logs/log_time.h"
+#include "analyzer/model/machine.h"
+
+namespace topotriage {
+namespace {
+
+using ServiceKinds = ServiceHistory::Kinds;
+
+bool is_one_of_kinds(const LogEvent& event, ServiceKinds kinds) {
+  return std::ranges::find(kinds, event.kind) != kinds.end();
+}
+
+bool is_reason_for_failed_start(const LogEvent& event) {
+  return is_one_of_kinds(
+      event, {"fm-version-mismatch", "fm-nothing-to-do", "fm-config-item-invalid", "fm-topology-file-missing",
+              "fm-config-timeout", "fm-config-abandoned", "fm-umad-unreadable", "fm-script-usage",
+              "fm-script-bad-option", "fm-ib-umad-missing", "fm-ibstat-missing", "fm-nvlsm-missing",
+              "fm-switch-count"});
+}
+
+bool is_service_event(const LogEvent& event) {
+  constexpr std::array<std::string_view, 6> prefixes = {"fm-",   "nvlsm-", "imex-",
+                                                        "nccl-", "cuda-",  "fabric-"};
+  return std::ranges::any_of(prefixes,
+                             [&](std::string_view prefix) { return event.kind.starts_with(prefix); });
+}
+
+// ibstat and its like print libibumad's complaint too, on machines where Fabric Manager does not use it.
+bool may_need_umad(const Platform& platform) {
+  return platform.mount ? platform.mount == GpuMount::managed_board
+                        : platform.needs_fabric_manager.value_or(true);
+}
+
+// The timeline believes the fullest log, but whether a failure still holds depends on its last line in any.
+std::vector<LogEvent> service_events(const Facts& facts, const Timeline& timeline) {
+  std::vector<const LogEvent*> copies;
+  for (const LogEvent& event : facts.events) {
+    copies.push_back(&event);
+  }
+  std::ranges::sort(copies, {}, [](const LogEvent* copy) { return std::tie(copy->last.evidence); });
+  std::multimap<std::pair<std::string_view, std::string_view>, const Sighting*> sightings;
+  for (const LogEvent* copy : copies) {
+    sightings.insert({{copy->kind, copy->variant}, &copy->last});
+  }
+  std::vector<LogEvent> events;
+  std::ranges::copy_if(timeline.events, std::back_inserter(events), is_service_event);
+  for (LogEvent& event : events) {
+    auto [copy, end] = sightings.equal_range({event.kind, event.variant});
+    for (; event.boot == 0 && copy != end; ++copy) {
+      const Sighting& other = *copy->second;
+      if (wall_seconds_between(event.last.when, other.when) > 0) {
+        event.last = other;
+      }
+    }
+  }
+  return events;
+}
+
+template <typename Predicate>
+const LogEvent* latest_service_event(const std::vector<LogEvent>& events, Predicate is_wanted) {
+  const LogEvent* latest = nullptr;
+  for (const LogEvent& event : events) {
+    if (is_wanted(event) && (latest == nullptr || !comes_after(latest->last, event.last))) {
+      latest = &event;
+    }
+  }
+  return latest;
+}
+
+// The events of the latest boot that can turn an earlier failure into history.
+class Recoveries {
+ public:
+  Recoveries(const std::vector<LogEvent>& events, const std::optional<UnitStatus>& unit)
+      : events_(events),
+        attempt_(latest({"fm-starting"})),
+        started_(latest({"fm-started"})),
+        configured_(latest({"fm-configured"})),
+        imex_identified_(latest({"imex-identified"})),
+        reason_(latest_service_event(events, [](const LogEvent& event) {
+          return event.boot == 0 && is_reason_for_failed_start(event);
+        })) {
+    if (unit && unit->active_state == "active") {
+      active_since_ = unit->since;
+    }
+  }
+
+  bool supersede(const LogEvent& event) const {
+    if (event.boot < 0) {
+      return true;
+    }
+    if (is_one_of_kinds(event, {"fm-starting", "fm-launched", "fm-configured", "fm-started", "imex-launched",
+                                "fabric-state-out-of-sync"})) {
+      return false;
+    }
+    if (event.kind.starts_with("imex-")) {
+      return follows(imex_identified_, event);
+    }
+    if (is_one_of_kinds(event, {"nccl-mnnvl-failed", "nccl-imex-channel", "fm-socket-denied"})) {
+      return false;  // no start of a service mends these
+    }
+    if (event.kind.starts_with("nccl-") || event.kind.starts_with("cuda-")) {
+      // Where a job's output stands in a paste says nothing of when it ran.
+      return configured_ != nullptr && wall_seconds_between(event.last.when, configured_->last.when) > 0;
+    }
+    if (is_one_of_kinds(event, {"fm-trunk-down", "nvlsm-port-down"}) && is_port_up_again(event)) {
+      return true;
+    }
+    return follows(configured_, event) || is_from_earlier_attempt(event) || is_before_current_run(event);
+  }
+
+ private:
+  const LogEvent* latest(ServiceKinds kinds) const {
+    return latest_service_event(
+        events_, [&](const LogEvent& event) { return event.boot == 0 && is_one_of_kinds(event, kinds); });
+  }
+
+  static bool follows(const LogEvent* later, const LogEvent& event) {
+    return later != nullptr && comes_after(later->last, event.last);
+  }
+
+  // A later attempt started, or failed for a reason of its own: fixing one prerequisite uncovers the next.
+  bool is_from_earlier_attempt(const LogEvent& event) const {
+    if (!follows(attempt_, event)) {
+      return false;
+    }
+    return follows(started_, *attempt_) || (is_reason_for_failed_start(event) && follows(reason_, *attempt_));
+  }
+
+  // A unit turns active only when its start ends, and a start that stays resident may have logged failures.
+  bool is_before_current_run(const LogEvent& event) const {
+    constexpr double longest_start = 120;
+    return wall_seconds_between(event.last.when, active_since_) > longest_start;
+  }
+
+  bool is_port_up_again(const LogEvent& down) const {
+    return std::ranges::any_of(events_, [&](const LogEvent& event) {
+      return event.kind == "nvlsm-port-up" && event.variant == down.variant &&
+             comes_after(event.last, down.last);
+    });
+  }
+
+  const std::vector<LogEvent>& events_;
+  const LogEvent* attempt_;
+  const LogEvent* started_;
+  const LogEvent* configured_;
+  const LogEvent* imex_identified_;
+  const LogEvent* reason_;
+  Moment active_since_;
+};
+
+}  // namespace
+
+const LogEvent* ServiceHistory::latest(Kinds kinds) const {
+  return latest_service_event(current, [&](const LogEvent& event) { return is_one_of_kinds(event, kinds); });
+}
+
+bool ServiceHistory::explains_failed_start() const {
+  return std::ranges::any_of(current, is_reason_for_failed_start);
+}
+
+ServiceHistory build_service_history(const Facts& facts, const Machine& machine,
+                                     const std::optional<UnitStatus>& fabric_manager_unit) {
+  std::vector<LogEvent> events = service_events(facts, machine.timeline);
+  if (!may_need_umad(machine.platform)) {
+    std::erase_if(events, [](const LogEvent& event) { return event.kind == "fm-umad-unreadable"; });
+  }
+  const Recoveries recoveries(events, fabric_manager_unit);
+  ServiceHistory history;
+  for (const LogEvent& event : events) {
+    (recoveries.supersede(event) ? history.past : history.current).push_back(event);
+  }
+  return history;
+}
+
+}  // namespace topotriage

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/pci/pci_tree.h"
+#include "parsers/facts/facts.h"
+
+namespace topotriage {
+
+// The events of all logs, split by boot. One that several logs hold is counted once.
+struct Timeline {
+  std::vector<LogEvent> events;       // the oldest first
+  Fact<std::string> driver_version;   // as loaded in the latest boot
+  std::vector<Evidence> kernel_logs;  // the first line of each kernel log that covers the latest boot
+
+  std::optional<Sighting> driver_load;  // the last one in the latest boot
+  LoggedDevices devices;                // what the logs say of PCI functions, with or without a listing
+
+  std::vector<const LogEvent*> of_kind(std::string_view kind) const;
+  std::vector<const LogEvent*> of_kinds(std::initializer_list<std::string_view> kinds) const;
+};
+
+Timeline build_timeline(const Facts& facts, const PciTree& pci);
+
+}  // namespace topotriage

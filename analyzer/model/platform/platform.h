@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analyzer/model/tables/gpu_families.h"
+
+namespace topotriage {
+
+struct Machine;
+
+// What kind of machine this is, told from its hardware.
+struct Platform {
+  std::optional<std::string> name;  // "HGX H100", "GB200 NVL tray", "PCIe GPUs"
+  std::optional<bool> needs_fabric_manager;
+  std::string reason;  // why the service is or is not expected here
+
+  // Whether the GPUs are known to hang on NVSwitches, here or in the rack, so that all their links must be
+  // up.
+  bool is_switched = false;
+
+  std::optional<GpuMount> mount;
+  bool has_one_gpu = false;  // known to; a fragment that shows one GPU does not prove it
+
+  // What whole baseboards hold, where the machine is known to have whole ones.
+  std::optional<int> expected_gpus;
+  std::optional<int> expected_nvswitches;  // on PCI
+};
+
+// Looks at the host, the PCI tree, the GPUs and the matrix, and at logs that only NVSwitches can cause.
+Platform identify_platform(const Machine& machine);
+
+}  // namespace topotriage

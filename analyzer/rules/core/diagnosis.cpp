@@ -1,0 +1,196 @@
+#include "analyzer/rules/core/diagnosis.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/core/root_cause.h"
+
+namespace topotriage {
+namespace {
+
+void add_once(std::vector<std::string>& list, std::string_view item) {
+  if (!item.empty() && std::ranges::find(list, item) == list.end()) {
+    list.emplace_back(item);
+  }
+}
+
+// Ignoring one GPU must not hide the others of the same finding; the port above it needs no entry.
+bool is_ignored(const Finding& finding, const Policy& policy, const Machine& machine) {
+  const auto is_listed = [&](std::optional<Address> device) {
+    return std::ranges::any_of(policy.ignores, [&](const Policy::Ignore& ignore) {
+      return ignore.code == finding.code && ignore.device == device;
+    });
+  };
+  const auto kind_of = [&](Address address) {
+    const PciDevice* device = machine.pci.find(address);
+    return device == nullptr ? DeviceKind::other : device->kind;
+  };
+  const auto is_covered = [&](Address device) {
+    return is_listed(device) || kind_of(device) != kind_of(finding.devices.front());
+  };
+  return is_listed(std::nullopt) ||
+         (!finding.devices.empty() && std::ranges::all_of(finding.devices, is_covered));
+}
+
+void complete_finding(Finding& finding, const Rule& rule, const Policy& policy) {
+  finding.code = rule.code;
+  const auto chosen = policy.severities.find(finding.code);
+  finding.severity =
+      chosen != policy.severities.end() ? chosen->second : finding.severity.value_or(rule.severity);
+  if (finding.fix.empty()) {
+    finding.fix = rule.fix;
+  }
+}
+
+// Parts of several machines do not add up to one, so counting or comparing them would invent faults.
+void withhold_counts_of_a_mix(std::string_view code, Verdicts& verdicts) {
+  static constexpr std::string_view counting_codes[] = {
+      "gpu-missing",         "nvswitch-missing",       "gpu-init-failed",
+      "topology-unexpected", "fabric-clique-mismatch", "nic-firmware-mixed"};
+  if (std::ranges::count(counting_codes, code) > 0) {
+    const size_t withheld =
+        std::erase_if(verdicts.findings, [](const Finding& finding) { return finding.events.empty(); });
+    verdicts.skip(missing::one_machine, withheld + std::exchange(verdicts.passed, 0));
+  }
+}
+
+// A check whose findings raise no alarm has not failed, so that a machine can be clean with a note.
+void settle_failures(CheckTally& tally, const Diagnosis& diagnosis) {
+  tally.ignored = static_cast<size_t>(std::ranges::count(diagnosis.ignored, tally.code, &Finding::code));
+  const bool raises_alarm = std::ranges::any_of(diagnosis.findings, [&](const Finding& finding) {
+    return finding.code == tally.code && finding.severity != Severity::info;
+  });
+  if (!raises_alarm) {
+    tally.failed = 0;
+  }
+}
+
+void list_open_questions(Diagnosis& diagnosis) {
+  for (const CheckTally& tally : diagnosis.checks) {
+    for (const Missing& reason : tally.reasons) {
+      add_once(diagnosis.unchecked, reason.what);
+      add_once(diagnosis.requests, reason.command);
+    }
+  }
+  std::vector<std::string>& requests = diagnosis.requests;
+  const bool lacks_privilege =
+      std::ranges::count(diagnosis.machine.errors, ErrorType::privilege_missing, &InputError::type) > 0;
+  // The collector has run them all already, but for the one that contacts other hosts.
+  if (diagnosis.machine.host.manifest && diagnosis.machine.errors.empty()) {
+    std::erase_if(requests,
+                  [](const std::string& command) { return command != missing::imex_domain.command; });
+    return;
+  }
+  constexpr size_t most_separate_commands = 3;
+  if (requests.size() > most_separate_commands || std::ranges::count(requests, missing::collector) > 0 ||
+      (lacks_privilege && diagnosis.machine.host.manifest)) {
+    std::erase(requests, missing::collector);
+    diagnosis.requests_without_collector = std::exchange(requests, {std::string(missing::collector)});
+  }
+}
+
+Verdict decide_verdict(const Diagnosis& diagnosis) {
+  if (std::ranges::count(diagnosis.findings, Severity::error, &Finding::severity) > 0) {
+    return Verdict::fault;
+  }
+  if (std::ranges::count(diagnosis.findings, Severity::warning, &Finding::severity) > 0) {
+    return Verdict::warning;
+  }
+  const bool any_passed =
+      std::ranges::any_of(diagnosis.checks, [](const CheckTally& tally) { return tally.passed > 0; });
+  return any_passed && diagnosis.machine.errors.empty() ? Verdict::clean : Verdict::inconclusive;
+}
+
+}  // namespace
+
+std::string_view to_string(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::clean:
+      return "clean";
+    case Verdict::warning:
+      return "warning";
+    case Verdict::fault:
+      return "fault";
+    case Verdict::inconclusive:
+      break;
+  }
+  return "inconclusive";
+}
+
+std::optional<Verdict> parse_verdict(std::string_view name) {
+  for (const Verdict verdict : {Verdict::clean, Verdict::inconclusive, Verdict::warning, Verdict::fault}) {
+    if (name == to_string(verdict)) {
+      return verdict;
+    }
+  }
+  return std::nullopt;
+}
+
+bool reaches(Verdict verdict, std::optional<Severity> severity) {
+  return (verdict == Verdict::fault && severity) ||
+         (verdict == Verdict::warning && severity == Severity::warning);
+}
+
+std::string CheckTally::lacking() const {
+  std::vector<std::string> names;
+  for (const Missing& reason : reasons) {
+    add_once(names, reason.what);
+  }
+  return fmt::format("{}", fmt::join(names, "; "));
+}
+
+std::vector<const Finding*> Diagnosis::consequences_of(size_t position) const {
+  std::vector<bool> follows(findings.size());
+  follows[position] = true;
+  std::vector<const Finding*> consequences;
+  for (size_t later = position + 1; later < findings.size(); ++later) {
+    if (findings[later].caused_by && follows[*findings[later].caused_by]) {
+      follows[later] = true;
+      consequences.push_back(&findings[later]);
+    }
+  }
+  return consequences;
+}
+
+Diagnosis diagnose(Machine machine, const Policy& policy, std::map<std::string, Verdicts> compared) {
+  Diagnosis diagnosis{.machine = std::move(machine)};
+  const bool is_mixed =
+      std::ranges::count(diagnosis.machine.errors, ErrorType::input_mixed, &InputError::type) > 0;
+  std::vector<Finding> findings;
+  for (const auto& [code, rule] : catalogue().rules()) {
+    Verdicts& verdicts = compared[std::string(code)];
+    for (const Check check : rule.checks) {
+      check(diagnosis.machine, verdicts);
+    }
+    if (is_mixed) {
+      withhold_counts_of_a_mix(code, verdicts);
+    }
+    for (Finding& finding : verdicts.findings) {
+      complete_finding(finding, rule, policy);
+      (is_ignored(finding, policy, diagnosis.machine) ? diagnosis.ignored : findings)
+          .push_back(std::move(finding));
+    }
+    for (const std::string& note : verdicts.notes) {
+      add_once(diagnosis.harmless, note);
+    }
+    if (verdicts.passed + verdicts.failed + verdicts.skipped > 0) {
+      diagnosis.checks.push_back({.code = std::string(code),
+                                  .passed = verdicts.passed,
+                                  .failed = verdicts.failed,
+                                  .skipped = verdicts.skipped,
+                                  .reasons = verdicts.reasons});
+    }
+  }
+  diagnosis.findings = order_by_cause(diagnosis.machine, std::move(findings));
+  diagnosis.ignored = order_by_cause(diagnosis.machine, std::move(diagnosis.ignored));
+  for (CheckTally& tally : diagnosis.checks) {
+    settle_failures(tally, diagnosis);
+  }
+  list_open_questions(diagnosis);
+  diagnosis.labels = derive_labels(diagnosis.machine);
+  diagnosis.verdict = decide_verdict(diagnosis);
+  return diagnosis;
+}
+
+}  // namespace topotriage

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/model/labels.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
+
+namespace topotriage {
+
+enum class Verdict { clean, inconclusive, warning, fault };
+
+std::string_view to_string(Verdict verdict);
+std::optional<Verdict> parse_verdict(std::string_view name);
+
+// Whether a machine with this verdict has a finding of that severity or more; never, if there is no severity.
+bool reaches(Verdict verdict, std::optional<Severity> severity);
+
+// A site's own view of findings: --ignore and --severity.
+struct Policy {
+  struct Ignore {
+    std::string code;
+    std::optional<Address> device;
+  };
+
+  std::vector<Ignore> ignores;
+  std::map<std::string, Severity> severities;
+};
+
+struct CheckTally {
+  std::string code;
+  size_t passed = 0;
+  size_t failed = 0;
+  size_t skipped = 0;
+  size_t ignored = 0;
+  std::vector<Missing> reasons;
+
+  // What the input lacks for the skipped subjects, in words.
+  std::string lacking() const;
+};
+
+// The value that every renderer takes.
+struct Diagnosis {
+  Machine machine;
+  Verdict verdict = Verdict::inconclusive;
+  std::vector<Finding> findings;  // the likeliest root cause first
+  std::vector<Finding> ignored;
+  std::vector<CheckTally> checks;  // by code
+  std::vector<std::string> harmless;
+  std::vector<std::string> unchecked;                   // what the input lacks
+  std::vector<std::string> requests;                    // the fewest commands that would supply it
+  std::vector<std::string> requests_without_collector;  // when `requests` is the collector
+  Labels labels;
+
+  // All that followed from the finding at this position, directly or not.
+  std::vector<const Finding*> consequences_of(size_t position) const;
+};
+
+// Runs every rule. `compared` holds, by code, what a comparison with a baseline found.
+Diagnosis diagnose(Machine machine, const Policy& policy = {}, std::map<std::string, Verdicts> compared = {});
+
+}  // namespace topotriage

@@ -1,0 +1,201 @@
+#include "analyzer/rules/core/root_cause.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "analyzer/model/logs/log_time.h"
+#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/core/cause_table.h"
+#include "analyzer/rules/core/incidents.h"
+#include "analyzer/rules/core/join_findings.h"
+
+namespace topotriage {
+namespace {
+
+bool falls_in_window(const Moment& when, const LogEvent& cause, const Timing& timing) {
+  return seconds_between(when, cause.first.when).value_or(0) <= timing.before &&
+         seconds_between(cause.last.when, when).value_or(0) <= timing.after;
+}
+
+// An error is a consequence only if it began with its cause. A milder finding may also have been going on
+// before, as Xid 45 does whenever a job is killed.
+bool follows_in_time(const Finding& cause, const Finding& effect, const Timing& timing) {
+  if (cause.events.empty() || effect.events.empty()) {
+    return is_of_latest_boot(cause) && is_of_latest_boot(effect);
+  }
+  const LogEvent& start = *std::ranges::max_element(effect.events, {}, &LogEvent::boot);
+  const bool is_mild = effect.severity != Severity::error;
+  return std::ranges::any_of(cause.events, [&](const LogEvent& event) {
+    return event.boot == start.boot && (falls_in_window(start.first.when, event, timing) ||
+                                        (is_mild && falls_in_window(start.last.when, event, timing)));
+  });
+}
+
+bool are_logged_together(const Finding& one, const Finding& other) {
+  return !one.events.empty() && !other.events.empty() &&
+         are_close_in_time(one.events.front(), other.events.front(), 60);
+}
+
+// Functions of a bridge are ports of their own, not parts of one card.
+bool are_on_one_card(const Machine& machine, Address one, Address other) {
+  return one == other ||
+         (one.function_zero() == other.function_zero() && role_of_device(machine, one) != DeviceRole::bridge);
+}
+
+bool is_within_reach(const Machine& machine, const Finding& cause, const Finding& effect, Reach reach) {
+  if (reach == Reach::anywhere) {
+    return true;
+  }
+  if (cause.devices.empty() || effect.devices.empty()) {
+    return reach != Reach::below;
+  }
+  if (reach == Reach::below) {
+    return is_below_port(machine, effect.devices.front(), cause.devices.front()) == true;
+  }
+  // With no tree, a port and a device that fail together are taken to be on one path.
+  const bool if_unknown = are_logged_together(cause, effect);
+  const auto is_reached = [&](Address device) {
+    return std::ranges::any_of(cause.devices, [&](Address origin) {
+      const bool is_on_path = is_below_port(machine, device, origin).value_or(if_unknown) ||
+                              is_below_port(machine, origin, device).value_or(if_unknown);
+      return are_on_one_card(machine, origin, device) || (reach == Reach::same_path && is_on_path);
+    });
+  };
+  return std::ranges::all_of(effect.devices, is_reached);
+}
+
+// Sets `caused_by`, as positions in a list that is sorted gravest first.
+class CauseFinder {
+ public:
+  CauseFinder(const Machine& machine, std::vector<Finding>& findings)
+      : machine_(machine), findings_(findings) {
+    for (size_t position = 0; position < findings.size(); ++position) {
+      positions_[name_in_cause_table(findings[position])].push_back(position);
+    }
+  }
+
+  void apply(const CauseRule& rule) {
+    const std::vector<size_t> causes = positions_of(rule.causes);
+    for (const size_t effect : positions_of(rule.effects)) {
+      if (findings_[effect].caused_by) {
+        continue;
+      }
+      const auto found =
+          std::ranges::find_if(causes, [&](size_t cause) { return explains(rule, cause, effect); });
+      if (found != causes.end()) {
+        findings_[effect].caused_by = *found;
+      }
+    }
+  }
+
+ private:
+  std::vector<size_t> positions_of(const std::vector<std::string_view>& names) {
+    std::vector<size_t> positions;
+    for (const std::string_view name : names) {
+      std::ranges::copy(positions_[name], std::back_inserter(positions));
+    }
+    std::ranges::sort(positions);
+    return positions;
+  }
+
+  bool descends_from(std::optional<size_t> position, size_t ancestor) const {
+    while (position && *position != ancestor) {
+      position = findings_[*position].caused_by;
+    }
+    return position.has_value();
+  }
+
+  bool explains(const CauseRule& rule, size_t cause_position, size_t effect_position) const {
+    const Finding& cause = findings_[cause_position];
+    const Finding& effect = findings_[effect_position];
+    // A note must not hide an alarm. History is one step milder than it was, and so are its effects.
+    const bool is_too_mild = (cause.severity == Severity::info && effect.severity != Severity::info) ||
+                             (cause.severity < rule.least_severity && !cause.is_history);
+    return !is_too_mild && !descends_from(cause_position, effect_position) &&
+           follows_in_time(cause, effect, rule.timing) &&
+           is_within_reach(machine_, cause, effect, rule.reach);
+  }
+
+  const Machine& machine_;
+  std::vector<Finding>& findings_;
+  std::map<std::string_view, std::vector<size_t>> positions_;
+};
+
+// Alarms before notes, the present before the past, then the graver first. Lower sorts first.
+auto urgency_of(const Finding& finding, Severity severity) {
+  const bool is_past = !is_of_latest_boot(finding) && (finding.is_history || severity != Severity::error);
+  return std::tuple(severity == Severity::info, is_past, -static_cast<int>(severity),
+                    !is_of_latest_boot(finding), gravity_rank(finding.code));
+}
+
+void sort_gravest_first(std::vector<Finding>& findings) {
+  std::ranges::sort(findings, {}, [](const Finding& finding) {
+    return std::tuple_cat(urgency_of(finding, *finding.severity),
+                          std::tie(finding.devices, finding.message, finding.evidence));
+  });
+}
+
+// A root cause ranks by the worst that it led to.
+std::vector<size_t> rank_root_causes(const std::vector<Finding>& findings) {
+  std::map<size_t, Severity> worst_of_root;
+  for (size_t position = 0; position < findings.size(); ++position) {
+    size_t root = position;
+    while (findings[root].caused_by) {
+      root = *findings[root].caused_by;
+    }
+    worst_of_root[root] = std::max(worst_of_root[root], *findings[position].severity);
+  }
+  std::vector<size_t> roots;
+  roots.reserve(worst_of_root.size());
+  for (const auto& [root, worst] : worst_of_root) {
+    roots.push_back(root);
+  }
+  std::ranges::sort(roots, {}, [&](size_t root) {
+    return std::pair(urgency_of(findings[root], worst_of_root[root]), root);
+  });
+  return roots;
+}
+
+// Each root cause is followed at once by all that it led to.
+std::vector<Finding> list_causes_first(std::vector<Finding> findings) {
+  std::vector<std::vector<size_t>> effects(findings.size());
+  for (size_t position = 0; position < findings.size(); ++position) {
+    if (findings[position].caused_by) {
+      effects[*findings[position].caused_by].push_back(position);
+    }
+  }
+  const std::vector<size_t> roots = rank_root_causes(findings);
+  std::vector<size_t> pending(roots.rbegin(), roots.rend());
+  std::vector<Finding> ordered;
+  while (!pending.empty()) {
+    const size_t position = pending.back();
+    pending.pop_back();
+    for (const size_t effect : effects[position]) {
+      findings[effect].caused_by = ordered.size();
+    }
+    pending.insert(pending.end(), effects[position].rbegin(), effects[position].rend());
+    ordered.push_back(std::move(findings[position]));
+  }
+  return ordered;
+}
+
+}  // namespace
+
+std::vector<Finding> order_by_cause(const Machine& machine, std::vector<Finding> findings) {
+  for (Finding& finding : findings) {
+    const Rule* rule = catalogue().find(finding.code);
+    finding.severity = finding.severity.value_or(rule == nullptr ? Severity::error : rule->severity);
+    finding.caused_by.reset();
+  }
+  findings = join_findings(std::move(findings));
+  sort_gravest_first(findings);
+
+  CauseFinder finder(machine, findings);
+  for (const CauseRule& rule : cause_table()) {
+    finder.apply(rule);
+  }
+  return list_causes_first(std::move(findings));
+}
+
+}  // namespace topotriage

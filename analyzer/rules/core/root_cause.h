@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/finding.h"
+
+namespace topotriage {
+
+// Joins what several sources say of one fault, sets `caused_by`, and puts the likeliest root cause first.
+// A consequence never comes before its cause.
+std::vector<Finding> order_by_cause(const Machine& machine, std::vector<Finding> findings);
+
+}  // namespace topotriage

@@ -1,0 +1,87 @@
+// Parts of the driver stack that do not fit each other.
+#include "analyzer/model/logs/log_time.h"
+#include "analyzer/rules/core/incidents.h"
+
+namespace topotriage {
+namespace {
+
+Finding describe_api_mismatch(const Machine& machine, const Incident& incident) {
+  const LogEvent& event = incident.first();
+  const std::string_view client = logged_detail(event, "client");
+  const std::string_view module = logged_detail(event, "module");
+  const auto& load = machine.timeline.driver_load;
+  const bool was_reloaded = event.boot == 0 && load && comes_after(*load, event.last) &&
+                            machine.timeline.driver_version->value == client;
+  const bool host_tools_work = machine.gpus.driver_version && !machine.gpus.nvml_failure;
+
+  const Severity if_present = host_tools_work ? Severity::warning : Severity::error;
+  Finding finding = finding_for_incident(machine, incident, was_reloaded ? Severity::info : if_present);
+  finding.message =
+      client.empty() || module.empty()
+          ? "The kernel module refused a program whose NVIDIA libraries are of another version."
+          : fmt::format("The kernel module is {}, and it refused a program with libraries of {}.", module,
+                        client);
+  if (was_reloaded) {
+    finding.message += " The matching module has been loaded since.";
+    finding.fix = "None.";
+  } else if (host_tools_work && !finding.is_history) {
+    finding.message += " nvidia-smi works, so that program has libraries of its own.";
+    finding.fix = "Remove the driver libraries from that program's container or library path.";
+  }
+  return finding;
+}
+
+// Only a program that starts can be refused, so a quiet log proves nothing.
+void check_log_for_api_mismatch(const Machine& machine, Verdicts& out) {
+  for (const Incident& incident : incidents_by_card(machine.timeline.of_kind("api-mismatch"))) {
+    out.fail(describe_api_mismatch(machine, incident));
+  }
+}
+
+Finding describe_peermem_failure(const Machine& machine, const Incident& incident) {
+  Finding finding = finding_for_incident(machine, incident, Severity::warning);
+  finding.brief = "peermem errors";
+  if (const LogEvent* symbol = incident.find("peermem-symbol")) {
+    finding.message = fmt::format(
+        "{} cannot load: it was built against other modules than the loaded ones (symbol {}). "
+        "GPUDirect RDMA then works only through dma-buf.",
+        symbol->variant, logged_detail(*symbol, "symbol"));
+    return finding;
+  }
+  if (const LogEvent* refusal = incident.find("peermem-refused")) {
+    finding.message = fmt::format("{} cannot load ({}). GPUDirect RDMA then works only through dma-buf.",
+                                  refusal->variant, logged_detail(*refusal, "reason"));
+    return finding;
+  }
+  finding.message = fmt::format(
+      "nvidia-peermem met a context that was already gone while it freed GPU memory{}. "
+      "This comes from a job's teardown and is no hardware fault.",
+      times_if_repeated(incident.count()));
+  finding.fix =
+      "Find out why the job ended. If the message comes with hangs, update the driver and OFED, or use "
+      "dma-buf.";
+  return finding;
+}
+
+void check_log_for_peermem_failures(const Machine& machine, Verdicts& out) {
+  const LogEvents events =
+      machine.timeline.of_kinds({"peermem-symbol", "peermem-refused", "peermem-context"});
+  report_from_log(machine, DeviceRole::nic,
+                  describe_incidents(machine, incidents_by_card(events), describe_peermem_failure), out);
+}
+
+}  // namespace
+
+void define_driver_module_rules(Catalogue& all) {
+  all.define(
+      {.code = "peermem-failed",
+       .area = "Driver",
+       .severity = Severity::warning,
+       .meaning = "nvidia-peermem, which lets RDMA NICs reach GPU memory, could not load or logged errors.",
+       .fix = "Install OFED or DOCA first, then reinstall the NVIDIA driver, so that nvidia-peermem is built "
+              "against the RDMA modules in use.",
+       .checks = {check_log_for_peermem_failures}});
+  all.add_check("driver-version-mismatch", check_log_for_api_mismatch);
+}
+
+}  // namespace topotriage

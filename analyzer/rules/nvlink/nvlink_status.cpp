@@ -1,0 +1,233 @@
+// Each GPU's own view of its NVLinks, from nvidia-smi nvlink -s and -e.
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "analyzer/model/tables/nvlink_models.h"
+#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/gpu/gpu_findings.h"
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+struct LinkCensus {
+  int active = 0;
+  std::vector<std::string> inactive;  // link numbers
+  std::vector<Evidence> evidence;
+};
+
+LinkCensus count_links(const Gpu& gpu) {
+  LinkCensus census{.active = gpu.active_nvlinks().value_or(0)};
+  for (const auto& [number, link] : gpu.readings.links) {
+    if (link.is_up && !link.is_up->value) {
+      census.inactive.push_back(std::to_string(number));
+      census.evidence.push_back(link.is_up->evidence);
+    }
+  }
+  if (const auto sentence = gpu.readings.get(GpuField::no_link_up)) {
+    census.evidence.push_back(sentence->evidence);
+  }
+  return census;
+}
+
+// The active links of the GPUs of one model.
+struct ModelNvlinks {
+  int gpus = 0;
+  int fewest = std::numeric_limits<int>::max();
+  int most = 0;
+};
+
+// A guest with part of an older board keeps only the links between its own GPUs, equally many on each.
+bool looks_like_part_of_board(const Machine& machine, const NvlinkModel& model,
+                              const ModelNvlinks& siblings) {
+  const bool is_few = siblings.gpus >= 2 && machine.gpus.total.value_or(siblings.gpus) <= 4;
+  return model.is_before_hopper && model.wiring == NvlinkWiring::board && siblings.fewest == siblings.most &&
+         is_few && machine.host.is_guest != false;
+}
+
+// How many links should be up; nothing when any number, or none, is in order.
+std::optional<int> expected_links(const Machine& machine, const Gpu& gpu, const LinkCensus& census,
+                                  const ModelNvlinks& siblings) {
+  const std::optional<NvlinkModel> model = nvlink_model_of(gpu);
+  const int best = siblings.most;
+  const int listed = census.active + static_cast<int>(census.inactive.size());
+  if (gpu.is_mig_enabled == true && (!model || model->is_before_hopper)) {
+    return std::nullopt;
+  }
+  if (!model) {
+    if (machine.platform.is_switched) {
+      return std::max({best, listed, 1});
+    }
+    return census.active > 0 ? std::optional(best) : std::nullopt;
+  }
+  if (looks_like_part_of_board(machine, *model, siblings) && census.active > 0) {
+    return best;
+  }
+  // A card with no bridge and a guest's only GPU have no link up.
+  const bool has_peers =
+      machine.gpus.all.size() > 1 || machine.gpus.total > 1 || machine.platform.is_switched;
+  const bool may_have_none = model->wiring == NvlinkWiring::bridge || !has_peers;
+  return census.active == 0 && may_have_none ? std::nullopt : std::optional(model->links);
+}
+
+// Too few active links may also mean that the paste was cut.
+bool shows_link_down(const Gpu& gpu, const LinkCensus& census) {
+  const int unwired = nvlink_model_of(gpu).value_or(NvlinkModel()).unwired_links;
+  return gpu.readings.get(GpuField::no_link_up) || std::ssize(census.inactive) > unwired;
+}
+
+struct LinkShortfall {
+  const Gpu* gpu = nullptr;
+  LinkCensus census;
+  int expected = 0;
+};
+
+std::string describe_shortfalls(const std::vector<LinkShortfall>& shortfalls) {
+  std::map<std::string, std::vector<const Gpu*>> gpus_by_state;
+  for (const auto& [gpu, census, expected] : shortfalls) {
+    const std::string state = census.active == 0
+                                  ? "no NVLink is up"
+                                  : fmt::format("only {} of {} NVLinks are up (inactive: {})", census.active,
+                                                expected, fmt::join(census.inactive, ", "));
+    gpus_by_state[state].push_back(gpu);
+  }
+  std::set<std::string> sentences;
+  for (const auto& [state, gpus] : gpus_by_state) {
+    sentences.insert(fmt::format("On {}, {}.", name_gpus(gpus), state));
+  }
+  return fmt::format("{}", fmt::join(sentences, " "));
+}
+
+// A link has two ends and a board is serviced whole, so all GPUs share one finding.
+Finding inactive_links_finding(const Machine& machine, const std::vector<LinkShortfall>& shortfalls) {
+  Finding finding{.message = describe_shortfalls(shortfalls), .brief = "inactive NVLinks"};
+  for (const LinkShortfall& shortfall : shortfalls) {
+    if (shortfall.gpu->address) {
+      finding.devices.push_back(*shortfall.gpu->address);
+    }
+    finding.evidence.push_back(shortfall.census.evidence.front());
+  }
+  const LinkShortfall& worst = shortfalls.front();
+  const std::optional<NvlinkModel> model = nvlink_model_of(*worst.gpu);
+  const bool may_be_in_mig_mode =
+      worst.census.active == 0 && model && model->is_before_hopper && !worst.gpu->is_mig_enabled.has_value();
+  if (may_be_in_mig_mode) {
+    finding.message += " On this model, having none up is normal only in MIG mode.";
+  } else if (machine.platform.is_switched) {
+    finding.severity = Severity::error;
+  }
+  if (model && model->wiring == NvlinkWiring::bridge) {
+    finding.fix =
+        "Power the machine off, and check that all NVLink bridges of the pair are fitted and seated.";
+  }
+  return finding;
+}
+
+bool may_have_nvlink(const Machine& machine, const Gpu& gpu) {
+  if (gpu.readings.get(GpuField::no_link_status)) {
+    return false;
+  }
+  if (machine.platform.is_switched || (machine.matrix && machine.matrix->max_nvlinks > 0)) {
+    return true;
+  }
+  return !machine.matrix && (!gpu.name || nvlink_model_of(gpu));
+}
+
+std::map<std::optional<std::string>, ModelNvlinks> links_by_model(const Machine& machine) {
+  std::map<std::optional<std::string>, ModelNvlinks> models;
+  for (const Gpu* gpu : machine.gpus.records()) {
+    if (const auto active = gpu->active_nvlinks()) {
+      ModelNvlinks& links = models[gpu->name];
+      links = {links.gpus + 1, std::min(links.fewest, *active), std::max(links.most, *active)};
+    }
+  }
+  return models;
+}
+
+void check_links_are_up(const Machine& machine, Verdicts& out) {
+  const auto models = links_by_model(machine);
+  std::vector<LinkShortfall> shortfalls;
+  std::vector<const Gpu*> down_by_design;
+  for (const Gpu* gpu : machine.gpus.records()) {
+    if (!gpu->active_nvlinks()) {
+      if (may_have_nvlink(machine, *gpu)) {
+        out.skip(missing::nvlink_status);
+      }
+      continue;
+    }
+    const LinkCensus census = count_links(*gpu);
+    const std::optional<int> expected = expected_links(machine, *gpu, census, models.at(gpu->name));
+    const bool is_short = expected && census.active < *expected;
+    if (is_short && shows_link_down(*gpu, census)) {
+      shortfalls.push_back({gpu, census, *expected});
+    } else if (is_short) {
+      out.skip(missing::nvlink_status);
+    } else if (expected) {
+      out.pass();
+    }
+    if (!is_short && !census.evidence.empty()) {
+      down_by_design.push_back(gpu);
+    }
+  }
+  if (!shortfalls.empty()) {
+    std::ranges::sort(shortfalls, {}, [](const LinkShortfall& one) {
+      return std::pair(one.census.active, one.gpu->label());
+    });
+    out.fail(inactive_links_finding(machine, shortfalls), shortfalls.size());
+  }
+  if (!down_by_design.empty()) {
+    out.harmless(fmt::format("the inactive NVLinks of {} have no bridge or peer to connect to",
+                             name_gpus(down_by_design)));
+  }
+}
+
+// Working links replay a packet now and then. A recovery means that the link had to be trained again.
+bool is_high_count(std::string_view counter, uint64_t count) {
+  constexpr uint64_t many_retries = 1000;
+  return count >= (counter == "Replay Errors" || counter == "CRC Errors" ? many_retries : 1);
+}
+
+void check_link_error_counters(const Machine& machine, Verdicts& out) {
+  for (const Gpu* gpu : machine.gpus.records()) {
+    bool was_read = false;
+    std::vector<std::string> counts;
+    Finding finding{.severity = Severity::warning, .brief = "NVLink error counters"};
+    for (const auto& [number, link] : gpu->readings.links) {
+      for (const auto& [counter, count] : link.errors) {
+        was_read = true;
+        if (is_high_count(counter, count.value)) {
+          counts.push_back(fmt::format("{} on link {}: {}", counter, number, count.value));
+          finding.evidence.push_back(count.evidence);
+        }
+      }
+    }
+    if (!counts.empty()) {
+      finding.message = fmt::format("NVLink counters are high. {}.", list_in_words(counts, 4));
+      blame_gpus(finding, {gpu});
+      out.fail(std::move(finding));
+    } else if (was_read) {
+      out.pass();
+    }
+  }
+}
+
+}  // namespace
+
+void define_nvlink_status_rules(Catalogue& all) {
+  all.add_check("nvlink-nonfatal-error", check_link_error_counters);
+  all.define(
+      {.code = "nvlink-inactive",
+       .area = "NVLink",
+       .severity = Severity::warning,
+       .meaning =
+           "A GPU has fewer NVLinks up than its model has. Its peers reach it more slowly, or only over "
+           "PCIe. It is an error where the GPUs hang on NVSwitches. A card with no bridge is not reported.",
+       .fix =
+           "Reset all GPUs or reboot, so that the links train again; where Fabric Manager is needed, it must "
+           "be running. If the same links stay down, have the GPU board serviced.",
+       .checks = {check_links_are_up}});
+}
+
+}  // namespace topotriage

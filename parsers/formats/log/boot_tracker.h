@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "parsers/formats/log/event_reducer.h"
+#include "parsers/formats/log/kernel_line.h"
+
+namespace topotriage {
+
+// Cuts one file's kernel lines into stretches, one for each boot in each section.
+class BootTracker {
+ public:
+  // What the start of a boot says of the host. Only the file's latest boot is passed on.
+  struct HostClaims {
+    Fact<std::string> name;
+    Fact<std::string> kernel_release;
+    Fact<std::string> command_line;
+    Fact<std::string> product;
+    Fact<std::string> bios_version;
+    Fact<bool> is_guest;
+  };
+
+  BootTracker(TextContext& context, EventReducer& events) : context_(context), events_(events) {}
+
+  // Call it for each kernel line before anything is recorded of it.
+  void see(const KernelLine& line);
+
+  void see_event() { has_content_ = true; }
+  void see_kernel_start(const KernelLine& line);
+  void see_driver_load(const KernelLine& line, std::string_view version);
+  void see_reboot_mark(const KernelLine& line);
+
+  // True until the stretch is known to be more than a few pasted lines.
+  bool wants_more_lines() const { return !is_in_stretch() || !stretch_->is_long; }
+
+  HostClaims& host() { return host_; }
+  void finish();
+
+ private:
+  bool is_in_stretch() const { return stretch_ && stretch_->section_number == context_.section_number; }
+  bool clock_shows_reboot(const Moment& now) const;
+  bool load_shows_reboot(const Moment& now) const;
+  void move_line_to_new_boot(const KernelLine& line);
+  void open_stretch(const KernelLine& line, bool starts_at_boot);
+  void close_stretch();
+
+  TextContext& context_;
+  EventReducer& events_;
+  std::optional<LogStretch> stretch_;
+  Moment previous_;  // of the line before the current one
+  int lines_ = 0;
+  bool has_content_ = false;
+  HostClaims host_;
+  HostClaims latest_host_;
+};
+
+}  // namespace topotriage

@@ -2,7 +2,7 @@
 # Sourced by tools/run, tools/test and tools/lint, after they set $project.
 
 build_packages="g++ cmake ninja-build libboost-filesystem-dev libboost-program-options-dev libre2-dev
-  nlohmann-json3-dev libarchive-dev libisal-dev zlib1g-dev libfmt-dev libexpat1-dev doctest-dev"
+  nlohmann-json3-dev libarchive-dev libisal-dev zlib1g-dev libfmt-dev libexpat1-dev libtomlplusplus-dev doctest-dev"
 
 # Installs those of the named Debian packages that are missing.
 install_missing() {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+#include <boost/container/small_vector.hpp>
 #include <re2/re2.h>
 
 namespace topotriage {
@@ -35,6 +36,38 @@ std::optional<Captures> Pattern::find(std::string_view text) const {
     captures[i] = {groups[i].data(), groups[i].size()};
   }
   return captures;
+}
+
+std::optional<std::string_view> Pattern::find_named(std::string_view text,
+                                                    std::vector<Capture>& named) const {
+  const std::map<int, std::string>& names = expression_->CapturingGroupNames();
+  const int count = names.empty() ? 1 : names.rbegin()->first + 1;
+  boost::container::small_vector<re2::StringPiece, std::tuple_size_v<Captures>> groups(count);
+  if (!expression_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, groups.data(),
+                          count)) {
+    return std::nullopt;
+  }
+  named.clear();
+  for (const auto& [number, name] : names) {
+    if (!groups[number].empty()) {
+      named.push_back({name, {groups[number].data(), groups[number].size()}});
+    }
+  }
+  return std::string_view(groups[0].data(), groups[0].size());
+}
+
+std::vector<std::string_view> Pattern::capture_names() const {
+  std::vector<std::string_view> names;
+  for (const auto& [name, number] : expression_->NamedCapturingGroups()) {
+    names.emplace_back(name);
+  }
+  return names;
+}
+
+std::string Pattern::error_in(std::string_view expression) {
+  RE2::Options options(RE2::Latin1);
+  options.set_log_errors(false);
+  return RE2(re2::StringPiece(expression.data(), expression.size()), options).error();
 }
 
 }  // namespace topotriage

@@ -3,8 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "parsers/formats/path_parser.h"
-#include "parsers/formats/text_parser.h"
+#include "parsers/formats/format.h"
 
 namespace topotriage {
 
@@ -23,8 +22,8 @@ class ReadObserver {
   // `content` is missing if only the name was claimed.
   virtual void on_claimed(const Member& member, std::optional<std::string_view> content) = 0;
 
-  // Every line of a text file, still with its marks of pasting. `format` names the taker, if there is one.
-  virtual void on_line(const Line& line, LineUse use, std::string_view format) = 0;
+  // Every line of a text file, still with its marks of pasting. `format` is the taker, or null.
+  virtual void on_line(const Line& line, LineUse use, const Format* format) = 0;
 
   virtual void on_text_end(const Source& source) = 0;
 };

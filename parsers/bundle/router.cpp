@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "parsers/bundle/format_table.h"
 #include "parsers/bundle/manifest_check.h"
 #include "parsers/bundle/sections.h"
 #include "parsers/bundle/text_scanner.h"
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 
 namespace topotriage {
 namespace {
@@ -94,8 +94,10 @@ std::string_view foreign_packing(std::string_view head) {
 
 Router::Router(Facts& facts, ReadObserver* observer, OnSavedReport on_saved_report)
     : facts_(facts), observer_(observer), on_saved_report_(std::move(on_saved_report)) {
-  for (const PathFormat& format : path_formats()) {
-    readers_.push_back({format.name, format.make_parser(facts)});
+  for (const Format& format : all_formats()) {
+    if (format.by_path != nullptr) {
+      readers_.push_back({format.name, format.by_path(facts)});
+    }
   }
 }
 

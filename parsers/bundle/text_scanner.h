@@ -8,7 +8,7 @@
 
 namespace topotriage {
 
-// Reads one file as text, offers its lines to the formats of the table, and adds it to the sources.
+// Reads one file as text, offers its lines to the formats, and adds it to the sources.
 void scan_text(ByteStream& bytes, const std::string& source, Facts& facts, ReadObserver* observer = nullptr);
 
 }  // namespace topotriage

@@ -39,11 +39,6 @@ class PathParser {
   virtual void finish() {}
 };
 
-struct PathFormat {
-  std::string_view name;  // as the report shows it
-  std::unique_ptr<PathParser> (*make_parser)(Facts& facts) = nullptr;
-};
-
 template <typename Parser>
 std::unique_ptr<PathParser> make_path_parser(Facts& facts) {
   return std::make_unique<Parser>(facts);

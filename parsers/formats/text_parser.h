@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "parsers/facts/facts.h"
 
@@ -45,16 +44,6 @@ class TextParser {
 
   // Called once, after the last line.
   virtual void finish() {}
-};
-
-struct TextFormat {
-  std::string_view name;  // as the report shows it
-  std::unique_ptr<TextParser> (*make_parser)(TextContext& context) = nullptr;
-
-  // Logs run to gigabytes, so a log format is offered only the first lines of each section and the lines that
-  // hold one of its cues: literals of seven bytes or more, since a shorter one slows the search for all. A
-  // format with no cues is a listing, and is offered every line that does not start with a log's time stamp.
-  std::vector<std::string_view> cues;
 };
 
 template <typename Parser>

@@ -60,7 +60,7 @@ void KeptInput::keep_name(Member member) {
   }
 }
 
-void KeptInput::on_line(const Line& line, LineUse use, std::string_view format) {
+void KeptInput::on_line(const Line& line, LineUse use, const Format* format) {
   if (!selector_) {
     selector_.emplace([this](LineKind kind, std::string_view text) { keep_line(kind, text); });
     text_ = {.content = {spool_.size()}, .is_text = true};

@@ -25,7 +25,7 @@ class KeptInput : public ReadObserver {
   KeptInput(Spool& spool, Scrubber& scrubber) : spool_(spool), scrubber_(scrubber) {}
 
   void on_claimed(const Member& member, std::optional<std::string_view> content) override;
-  void on_line(const Line& line, LineUse use, std::string_view format) override;
+  void on_line(const Line& line, LineUse use, const Format* format) override;
   void on_text_end(const Source& source) override;
 
   const std::vector<KeptMember>& members() const { return members_; }

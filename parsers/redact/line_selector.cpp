@@ -15,29 +15,20 @@
 namespace topotriage {
 namespace {
 
-constexpr uint64_t longest_reach = 42;
-
-// Lines that a format remembers without taking them. They are kept within `reach` lines of one that it took.
-struct ContextLines {
-  std::string_view format;
+struct ContextPattern {
+  const Format* format = nullptr;
   uint64_t reach = 0;
   Pattern pattern;
 };
 
-const std::vector<ContextLines>& context_lines() {
-  static const std::vector<ContextLines> table = [] {
-    std::vector<ContextLines> rows;
-    const auto add = [&](std::string_view format, uint64_t reach, std::string_view expression) {
-      rows.push_back({format, reach, Pattern(expression)});
-    };
-    add("nvidia-smi -q", 6, R"(^[A-Z][\w.()-]*(?: [A-Z\d(][\w.()-]*| of| and){0,5} *:?$)");
-    add("nvidia-smi -q", 2, R"(^(?:State|Status) *: [\w /]*$)");
-    add("nvidia-smi table", longest_reach, R"(^\|[ |]*(?:Processes:|GPU +Name|Fan +Temp|MIG M\.))");
-    add("/proc/driver/nvidia/gpus", 4, "^Model:");
-    add("nvidia-smi --query-gpu", 1, R"(^[a-z][\w.]*(?: \[\S+\])?$)");
-    add("host details", 2, "^(?:Vendor|Manufacturer): ");
-    add("systemctl status", 1, "^Loaded: ");
-    add("rdma_topo dump", longest_reach, R"(^[\[{ ]*"[^"]*" *[:,]?)");
+const std::vector<ContextPattern>& context_lines() {
+  static const std::vector<ContextPattern> table = [] {
+    std::vector<ContextPattern> rows;
+    for (const Format& format : all_formats()) {
+      for (const ContextLines& lines : format.for_redact.context) {
+        rows.push_back({&format, lines.reach, Pattern(lines.pattern)});
+      }
+    }
     return rows;
   }();
   return table;
@@ -60,39 +51,26 @@ bool is_wrapped_message(std::string_view first_half, std::string_view second_hal
   return !second.has_prefix && (matches_across(" ") || matches_across(""));
 }
 
-LineKind kind_of_format(std::string_view format) {
-  if (format == "rdma_topo dump") {
-    return LineKind::dump;
+LineKind kind_of_format(const Format& format) {
+  switch (format.for_redact.layout) {
+    case LineLayout::json_dump:
+      return LineKind::dump;
+    case LineLayout::hex_rows:
+      return LineKind::lspci;
+    case LineLayout::manifest:
+      return LineKind::manifest;
+    case LineLayout::node_list:
+      return LineKind::node_list;
+    default:
+      return LineKind::text;
   }
-  if (format == "lspci") {
-    return LineKind::lspci;
-  }
-  if (format == "collector manifest") {
-    return LineKind::manifest;
-  }
-  return format == "IMEX node list" ? LineKind::node_list : LineKind::text;
-}
-
-// hwloc records all that it can find out, down to asset tags and the job's cgroup.
-std::string without_unused_info(std::string_view line) {
-  static const Pattern info(R"re(<info name="([^"]*)" value="([^"]+))re");
-  static const Pattern used_name(
-      "^(?:PCI(?:Slot|Device|Vendor)|HostName|DMIProductName|DMIBIOSVersion|OSRelease)$");
-  std::string kept;
-  while (const std::optional<Captures> found = info.find(line)) {
-    const std::string_view value = (*found)[2];
-    const auto start = static_cast<size_t>(value.data() - line.data());
-    kept.append(line.substr(0, start)).append(used_name.matches((*found)[1]) ? value : removal_mark);
-    line.remove_prefix(start + value.size());
-  }
-  return kept.append(line);
 }
 
 }  // namespace
 
 std::string without_quiet_message(std::string_view line) {
-  static const TextFormat format = kernel_log_format();
-  static const LiteralSet cues(format.cues);
+  static const Format format = kernel_log_format();
+  static const LiteralSet cues(format.opening.cues);
   const LogLine parts = split_log_prefix(remove_paste_marks(line, false).text);
   const bool is_quiet = parts.has_prefix && (parts.tag.empty() || parts.tag == "kernel") &&
                         !parts.message.empty() && !cues.find_any(line);
@@ -104,11 +82,11 @@ std::string without_quiet_message(std::string_view line) {
   return rest && looks_like_kernel(*rest) ? trimmed : std::string(line);
 }
 
-void LineSelector::add(const Line& line, LineUse use, std::string_view format) {
+void LineSelector::add(const Line& line, LineUse use, const Format* format) {
   constexpr size_t longest_waiting_line = 256 << 10;
   if (use == LineUse::none) {
     waiting_.push_back({std::string(line.text.substr(0, longest_waiting_line)), line.number});
-    if (waiting_.size() > longest_reach) {
+    if (waiting_.size() > listing_reach) {
       release_first({});
     }
     return;
@@ -118,7 +96,7 @@ void LineSelector::add(const Line& line, LineUse use, std::string_view format) {
       !host.empty() && prefixes_.size() < most_prefixes) {
     prefixes_.emplace(host);
   }
-  if (format == "fabric service log" && !waiting_.empty()) {
+  if (format != nullptr && format->for_redact.layout == LineLayout::service_log && !waiting_.empty()) {
     waiting_.back().is_needed =
         is_wrapped_message(without_marks(waiting_.back().text), without_marks(line.text));
   }
@@ -128,17 +106,17 @@ void LineSelector::add(const Line& line, LineUse use, std::string_view format) {
   pass_on_used(line, use, format);
 }
 
-void LineSelector::pass_on_used(const Line& line, LineUse use, std::string_view format) {
+void LineSelector::pass_on_used(const Line& line, LineUse use, const Format* format) {
   if (use == LineUse::heading && contains(line.text, "*** ls:")) {  // it names the file's owner
     on_line_(LineKind::heading, fmt::format("{}*** ls: {}", before(line.text, "*** ls:"), removal_mark));
   } else if (use != LineUse::taken) {
     on_line_(use == LineUse::heading ? LineKind::heading : LineKind::journal_entry, line.text);
-  } else if (format == "kernel log") {
+  } else if (format->for_redact.layout == LineLayout::kernel_log) {
     on_line_(LineKind::text, without_quiet_message(line.text));
-  } else if (format == "hwloc XML") {
-    on_line_(LineKind::text, without_unused_info(line.text));
+  } else if (format->for_redact.without_unused != nullptr) {
+    on_line_(LineKind::text, format->for_redact.without_unused(line.text, removal_mark));
   } else {
-    on_line_(kind_of_format(format), line.text);
+    on_line_(kind_of_format(*format), line.text);
   }
 }
 
@@ -163,13 +141,13 @@ void LineSelector::release_first(const TakenLine& next) {
   const std::string_view unmarked = without_marks(line.text);
   const std::string_view text = trim_left(unmarked);
   const std::string_view indentation = unmarked.substr(0, unmarked.size() - text.size());
-  const auto context = std::ranges::find_if(context_lines(), [&](const ContextLines& row) {
+  const auto context = std::ranges::find_if(context_lines(), [&](const ContextPattern& row) {
     const bool is_near = (row.format == next.format && next.number - line.number <= row.reach) ||
                          (row.format == last_taken_.format && line.number - last_taken_.number <= row.reach);
     return is_near && row.pattern.matches(text);
   });
   if (context != context_lines().end()) {
-    on_line_(kind_of_format(context->format), line.text);
+    on_line_(kind_of_format(*context->format), line.text);
   } else if (line.is_needed || is_structure(text)) {
     on_line_(LineKind::text, line.text);
   } else if (const std::string_view host = remove_paste_marks(line.text, true).host;

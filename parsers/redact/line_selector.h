@@ -34,7 +34,7 @@ class LineSelector {
 
   explicit LineSelector(OnLine on_line) : on_line_(std::move(on_line)) {}
 
-  void add(const Line& line, LineUse use, std::string_view format);
+  void add(const Line& line, LineUse use, const Format* format);
   void finish();
 
  private:
@@ -45,11 +45,11 @@ class LineSelector {
   };
 
   struct TakenLine {
-    std::string_view format;
+    const Format* format = nullptr;
     uint64_t number = 0;
   };
 
-  void pass_on_used(const Line& line, LineUse use, std::string_view format);
+  void pass_on_used(const Line& line, LineUse use, const Format* format);
   void release_first(const TakenLine& next);
   void release_all(const TakenLine& next);
   std::string_view without_marks(std::string_view text) const;

@@ -4,8 +4,8 @@
 #include <set>
 #include <string>
 
-#include "parsers/bundle/format_table.h"
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/log/service_signatures.h"
 #include "parsers/formats/log/signatures.h"
 
@@ -45,8 +45,8 @@ WordSet gather_common_words() {
   WordSet words;
   add_words(file_name_words, words);
   add_words(listing_words, words);
-  for (const TextFormat& format : text_formats()) {
-    for (const std::string_view cue : format.cues) {
+  for (const Format& format : all_formats()) {
+    for (const std::string_view cue : format.opening.cues) {
       add_words(cue, words);
     }
   }

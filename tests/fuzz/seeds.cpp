@@ -2,6 +2,7 @@
 
 #include "analyzer/compare/record.h"
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/log/service_signatures.h"
 #include "parsers/formats/log/signatures.h"
 #include "tests/fuzz/machine.h"
@@ -76,6 +77,14 @@ std::vector<std::string> pci_seeds() {
   const Files bundle = small_machine(Form::directory, "set cx7 aer=RxErr:900");
   seeds.push_back(as_one_input(files_named(bundle, "0000:13:00.0")));
   seeds.push_back(small_machine(Form::lspci_hex).at("lspci.txt").substr(0, 8 << 10));
+  return seeds;
+}
+
+std::vector<std::string> format_seeds() {
+  std::vector<std::string> seeds;
+  for (const Format& format : all_formats()) {
+    seeds.push_back(as_one_input({{std::string(format.sample_path), std::string(format.sample)}}));
+  }
   return seeds;
 }
 

@@ -8,6 +8,7 @@ namespace topotriage::fuzz {
 
 std::vector<std::string> reader_seeds();
 std::vector<std::string> pci_seeds();
+std::vector<std::string> format_seeds();
 std::vector<std::string> register_seeds();
 std::vector<std::string> gpu_seeds();
 std::vector<std::string> kernel_seeds();

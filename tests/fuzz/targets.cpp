@@ -110,7 +110,7 @@ const std::vector<Target>& targets() {
       {"reader", run_one_file, reader_seeds},       {"pci", run_texts, pci_seeds},
       {"registers", run_registers, register_seeds}, {"gpu", run_texts, gpu_seeds},
       {"kernel", run_texts, kernel_seeds},          {"fabric", run_texts, fabric_seeds},
-      {"reports", run_saved_report, report_seeds},
+      {"reports", run_saved_report, report_seeds},  {"formats", run_texts, format_seeds},
   };
   return all;
 }

@@ -1,4 +1,6 @@
-#include "parsers/formats/pci/pci_formats.h"
+#include <algorithm>
+
+#include "parsers/formats/format.h"
 #include "tests/support/pci_samples.h"
 
 namespace topotriage {
@@ -50,7 +52,8 @@ TEST_CASE("sysfs gives each function its place, names and links") {
 
 TEST_CASE("files that touch hardware are claimed, so that nothing opens them") {
   Facts facts;
-  const std::unique_ptr<PathParser> parser = pci_sysfs_format().make_parser(facts);
+  const std::unique_ptr<PathParser> parser =
+      std::ranges::find(all_formats(), "PCI sysfs", &Format::name)->by_path(facts);
   for (const char* name : {"resource0", "resource2_wc", "rom", "reset", "power/control"}) {
     CHECK(parser->claim({.path = nic_file(name)}) == Claim::name);
   }

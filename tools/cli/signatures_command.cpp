@@ -1,6 +1,6 @@
 #include <set>
 
-#include "parsers/bundle/format_table.h"
+#include "parsers/formats/format.h"
 #include "tools/cli/output.h"
 
 namespace topotriage {
@@ -8,8 +8,10 @@ namespace {
 
 int run_signatures(const Arguments& arguments) {
   std::set<std::string_view> cues;
-  for (const TextFormat& format : text_formats()) {
-    cues.insert(format.cues.begin(), format.cues.end());
+  for (const Format& format : all_formats()) {
+    if (format.opening.is_in_logs) {
+      cues.insert(format.opening.cues.begin(), format.opening.cues.end());
+    }
   }
   write_output(arguments, fmt::format("{}\n", fmt::join(cues, "\n")));
   return exit_ok;

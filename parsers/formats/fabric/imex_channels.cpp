@@ -1,6 +1,6 @@
 // IMEX's channel devices, which say all by their names.
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_formats.h"
+#include "parsers/formats/format.h"
 
 namespace topotriage {
 namespace {
@@ -28,8 +28,10 @@ class ImexChannelsParser : public PathParser {
 
 }  // namespace
 
-PathFormat imex_channels_format() {
-  return {"IMEX channels", make_path_parser<ImexChannelsParser>};
+Format imex_channels_format() {
+  return {.name = "IMEX channels",
+          .sample_path = "dev/nvidia-caps-imex-channels/channel0",
+          .by_path = make_path_parser<ImexChannelsParser>};
 }
 
 }  // namespace topotriage

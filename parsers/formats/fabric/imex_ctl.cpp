@@ -1,21 +1,22 @@
 // nvidia-imex-ctl -N. Its legend is always printed, so it is passed over.
-//
-//   Node #0   * 192.0.2.1 *   - READY         - Version: 580.82.07
-//   Node #1   - 192.0.2.2     - UNAVAILABLE   - Version:
-//
-//    Nodes From\To  0   1
-//          0        C   D
-//          1        I   I
-//   Domain State: DEGRADED
 #include <algorithm>
 #include <array>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view imex_ctl_sample = R"(
+Node #0   * 192.0.2.1 *   - READY         - Version: 580.82.07
+Node #1   - 192.0.2.2     - UNAVAILABLE   - Version:
+ Nodes From\To  0   1
+       0        C   D
+       1        I   I
+Domain State: DEGRADED
+)";
 
 bool is_connection_cell(std::string_view word) {
   constexpr std::array<std::string_view, 10> cells = {"C", "N",   "R",   "D",   "I",
@@ -110,8 +111,11 @@ class ImexCtlParser : public TextParser {
 
 }  // namespace
 
-TextFormat imex_ctl_format() {
-  return {"nvidia-imex-ctl", make_text_parser<ImexCtlParser>, {"Node #0", "Nodes From\\To", "Domain State:"}};
+Format imex_ctl_format() {
+  return {.name = "nvidia-imex-ctl",
+          .sample = imex_ctl_sample,
+          .by_text = make_text_parser<ImexCtlParser>,
+          .opening = {.cues = {"Node #0", "Nodes From\\To", "Domain State:"}, .is_in_logs = true}};
 }
 
 }  // namespace topotriage

@@ -2,10 +2,12 @@
 // whole file of addresses.
 #include "parsers/facts/ip_address.h"
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_formats.h"
+#include "parsers/formats/format.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view imex_node_list_sample = "192.0.2.1\n192.0.2.2\n";
 
 // In a paste, prose may follow the file with no heading between them.
 bool may_be_in_node_list(std::string_view text) {
@@ -65,10 +67,20 @@ class ImexNodeListParser : public TextParser {
   int section_number_ = 0;
 };
 
+bool may_open_node_list(const TextContext& context, const Line& line) {
+  return line.number == 1 || context.source.ends_with("nodes_config.cfg") ||
+         context.section.ends_with("nodes_config.cfg");
+}
+
 }  // namespace
 
-TextFormat imex_node_list_format() {
-  return {"IMEX node list", make_text_parser<ImexNodeListParser>};
+Format imex_node_list_format() {
+  return {.name = "IMEX node list",
+          .sample = imex_node_list_sample,
+          .sample_path = "etc/nvidia-imex/nodes_config.cfg",
+          .by_text = make_text_parser<ImexNodeListParser>,
+          .opening = {.test = may_open_node_list},
+          .for_redact = {.layout = LineLayout::node_list}};
 }
 
 }  // namespace topotriage

@@ -1,7 +1,4 @@
-// fabricmanager.cfg and IMEX's config.cfg:
-//
-//   # The port of the command interface
-//   FM_CMD_PORT_NUMBER=6666
+// fabricmanager.cfg and IMEX's config.cfg.
 //
 // Only the keys below are kept. Each belongs to one service, so it tells whose file this is, and none holds a
 // secret.
@@ -9,10 +6,15 @@
 #include <array>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_formats.h"
+#include "parsers/formats/format.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view service_config_sample = R"(
+# The port of the command interface
+FM_CMD_PORT_NUMBER=6666
+)";
 
 struct ConfigKey {
   std::string_view name;
@@ -56,12 +58,15 @@ class ServiceConfigParser : public TextParser {
 
 }  // namespace
 
-TextFormat service_config_format() {
-  TextFormat format{"fabric service config", make_text_parser<ServiceConfigParser>};
+Format service_config_format() {
+  std::vector<std::string_view> cues;
   for (const ConfigKey& key : config_keys) {
-    format.cues.push_back(key.name);
+    cues.push_back(key.name);
   }
-  return format;
+  return {.name = "fabric service config",
+          .sample = service_config_sample,
+          .by_text = make_text_parser<ServiceConfigParser>,
+          .opening = {.cues = cues, .is_in_logs = true}};
 }
 
 }  // namespace topotriage

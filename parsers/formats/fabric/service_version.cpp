@@ -1,13 +1,15 @@
-// --version of the three services, and Fabric Manager's package in dpkg -l or rpm -qa:
-//
-//   Fabric Manager version is : 570.86.15
-//   ii  nvidia-fabricmanager-570  570.86.15-1  amd64  Fabric Manager for NVSwitch based systems
+// --version of the three services, and Fabric Manager's package in dpkg -l or rpm -qa.
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view service_version_sample = R"(
+Fabric Manager version is : 570.86.15
+ii  nvidia-fabricmanager-570  570.86.15-1  amd64  Fabric Manager for NVSwitch based systems
+)";
 
 class ServiceVersionParser : public TextParser {
  public:
@@ -50,11 +52,13 @@ class ServiceVersionParser : public TextParser {
 
 }  // namespace
 
-TextFormat service_version_format() {
-  return {"fabric service version",
-          make_text_parser<ServiceVersionParser>,
-          {"Manager version is", "IMEX version is", "OpenSM 2", "nvidia-fabricmanager-",
-           "nvidia-fabricmanager ", "nvidia-fabric-manager-"}};
+Format service_version_format() {
+  return {.name = "fabric service version",
+          .sample = service_version_sample,
+          .by_text = make_text_parser<ServiceVersionParser>,
+          .opening = {.cues = {"Manager version is", "IMEX version is", "OpenSM 2", "nvidia-fabricmanager-",
+                               "nvidia-fabricmanager ", "nvidia-fabric-manager-"},
+                      .is_in_logs = true}};
 }
 
 }  // namespace topotriage

@@ -1,14 +1,15 @@
-// /proc/net/tcp and tcp6, then /proc/net/unix:
-//
-//   0: 0100007F:1A0A 00000000:0000 0A 00000000:00000000 00:00000000 00000000 0 0 41234
-//   0000000000000000: 00000002 00000000 00010000 0001 01 41235 /run/nvidia-fabricmanager/socket
+// /proc/net/tcp and tcp6, and /proc/net/unix.
 #include <cstdint>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_formats.h"
+#include "parsers/formats/format.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view socket_table_sample = R"(
+0: 0100007F:1A0A 00000000:0000 0A 00000000:00000000 00:00000000 00000000 0 0 41234
+)";
 
 using SocketColumns = std::vector<std::string_view>;
 
@@ -21,6 +22,7 @@ std::optional<std::string> listening_port(const SocketColumns& columns) {
   return port ? std::optional(std::to_string(*port)) : std::nullopt;
 }
 
+// "0000000000000000: 00000002 00000000 00010000 0001 01 41235 /run/nvidia-fabricmanager/socket"
 std::optional<std::string> listening_path(const SocketColumns& columns) {
   constexpr std::string_view accepts_connections = "00010000";
   if (columns.size() < 8 || columns[3] != accepts_connections) {
@@ -64,8 +66,11 @@ class SocketTableParser : public PathParser {
 
 }  // namespace
 
-PathFormat socket_table_format() {
-  return {"listening sockets", make_path_parser<SocketTableParser>};
+Format socket_table_format() {
+  return {.name = "listening sockets",
+          .sample = socket_table_sample,
+          .sample_path = "proc/net/tcp",
+          .by_path = make_path_parser<SocketTableParser>};
 }
 
 }  // namespace topotriage

@@ -1,15 +1,17 @@
-// systemctl status, is-active and list-units, and systemctl's refusals:
-//
-//   × nvidia-fabricmanager.service - NVIDIA fabric manager service
-//        Loaded: loaded (/lib/systemd/system/nvidia-fabricmanager.service; enabled; preset: enabled)
-//        Active: failed (Result: exit-code) since Mon 2025-03-03 18:39:18 UTC; 2h ago
+// systemctl status, is-active and list-units, and systemctl's refusals.
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/log/log_prefix.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view unit_status_sample = R"(
+× nvidia-fabricmanager.service - NVIDIA fabric manager service
+     Loaded: loaded (/lib/systemd/system/nvidia-fabricmanager.service; enabled; preset: enabled)
+     Active: failed (Result: exit-code) since Mon 2025-03-03 18:39:18 UTC; 2h ago
+)";
 
 std::optional<Service> unit_named_in(std::string_view text) {
   const bool is_fabric_manager = contains(text, "nvidia-fabricmanager");
@@ -137,10 +139,12 @@ class UnitStatusParser : public TextParser {
 
 }  // namespace
 
-TextFormat unit_status_format() {
-  return {"systemctl status",
-          make_text_parser<UnitStatusParser>,
-          {"nvidia-fabricmanager.service", "nvidia-imex.service"}};
+Format unit_status_format() {
+  return {.name = "systemctl status",
+          .sample = unit_status_sample,
+          .by_text = make_text_parser<UnitStatusParser>,
+          .opening = {.cues = {"nvidia-fabricmanager.service", "nvidia-imex.service"}, .is_in_logs = true},
+          .for_redact = {.context = {{1, "^Loaded: "}}}};
 }
 
 }  // namespace topotriage

@@ -1,18 +1,20 @@
-// What NVIDIA's check-fabric prints:
-//
-//   Discovered 4 GPU(s)
-//   GPU 0 (GPU-5269b708-678a-b1a8-60f0-c90406537486)
-//     clusterUuid : 7b968a6d-c8aa-45e1-9e07-e1e51be99c31
-//     cliqueId    : 2
-//     state       : completed (3)
+// What NVIDIA's check-fabric prints.
 #include "parsers/facts/text.h"
-#include "parsers/formats/gpu/gpu_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view check_fabric_sample = R"(
+Discovered 4 GPU(s)
+GPU 0 (GPU-5269b708-678a-b1a8-60f0-c90406537486)
+  clusterUuid : 7b968a6d-c8aa-45e1-9e07-e1e51be99c31
+  cliqueId    : 2
+  state       : completed (3)
+)";
 
 class CheckFabricOutputParser : public TextParser {
  public:
@@ -88,8 +90,11 @@ class CheckFabricOutputParser : public TextParser {
 
 }  // namespace
 
-TextFormat check_fabric_format() {
-  return {"check-fabric", make_text_parser<CheckFabricOutputParser>, {}};
+Format check_fabric_format() {
+  return {.name = "check-fabric",
+          .sample = check_fabric_sample,
+          .by_text = make_text_parser<CheckFabricOutputParser>,
+          .opening = {.starts = {"Discovered ", "GPU "}}};
 }
 
 }  // namespace topotriage

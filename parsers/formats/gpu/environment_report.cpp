@@ -1,18 +1,23 @@
-// The GPU lines of the environment reports of PyTorch, vLLM and SGLang, and of nvidia-smi --version:
-//
-//   GPU 0: NVIDIA H100 80GB HBM3
-//   GPU 0,1,2,3: NVIDIA H100 80GB HBM3
-//   Nvidia driver version: 550.90.07
+// The GPU lines of the environment reports of PyTorch, vLLM and SGLang, and of nvidia-smi --version.
 #include <algorithm>
 #include <array>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/gpu/gpu_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view environment_report_sample = R"(
+GPU 0: NVIDIA H100 80GB HBM3
+GPU 0,1,2,3: NVIDIA H100 80GB HBM3
+Nvidia driver version: 550.90.07
+)";
+
+constexpr std::array<std::string_view, 4> driver_version_keys = {
+    "Nvidia driver version", "CUDA Driver Version", "DRIVER version", "KMD version"};
 
 class EnvironmentReportParser : public TextParser {
  public:
@@ -20,8 +25,6 @@ class EnvironmentReportParser : public TextParser {
       : context_(context), recorder_(context, GpuView::environment) {}
 
   bool read(const Line& line) override {
-    constexpr std::array<std::string_view, 4> version_keys = {"Nvidia driver version", "CUDA Driver Version",
-                                                              "DRIVER version", "KMD version"};
     std::string_view text = trim_left(line.text);
     if (consume(text, "GPU models and configuration")) {
       text = trim_left(after(text, ":"));
@@ -34,7 +37,7 @@ class EnvironmentReportParser : public TextParser {
       return consume(text, ": ") && is_gpu_name(text) && add_gpus(indexes, text, line);
     }
     const auto starts_line = [&](std::string_view key) { return text.starts_with(key); };
-    return std::ranges::any_of(version_keys, starts_line) &&
+    return std::ranges::any_of(driver_version_keys, starts_line) &&
            recorder_.set_driver_version(trim_left(after(text, ":")), line);
   }
 
@@ -60,8 +63,13 @@ class EnvironmentReportParser : public TextParser {
 
 }  // namespace
 
-TextFormat environment_report_format() {
-  return {"GPU environment report", make_text_parser<EnvironmentReportParser>, {}};
+Format environment_report_format() {
+  std::vector<std::string_view> starts(driver_version_keys.begin(), driver_version_keys.end());
+  starts.emplace_back("GPU ");
+  return {.name = "GPU environment report",
+          .sample = environment_report_sample,
+          .by_text = make_text_parser<EnvironmentReportParser>,
+          .opening = {.starts = starts}};
 }
 
 }  // namespace topotriage

@@ -1,6 +1,8 @@
 #include "parsers/formats/gpu/gpu_fields.h"
 
 #include <unordered_map>
+#include <unordered_set>
+#include <vector>
 
 #include "parsers/facts/text.h"
 
@@ -147,6 +149,20 @@ class FieldIndex {
 std::optional<GpuField> field_of_query_path(std::string_view path) {
   static const FieldIndex fields(&FieldNames::query);
   return fields.find_path(path);
+}
+
+bool is_query_name(std::string_view text) {
+  static const std::unordered_set<std::string_view> names = [] {
+    std::unordered_set<std::string_view> all;
+    for (const FieldNames& row : field_names()) {
+      for (const std::string_view spelling : split(row.query, '|')) {
+        const std::vector<std::string_view> parts = split(spelling, '/');
+        all.insert(parts.begin(), parts.end());
+      }
+    }
+    return all;
+  }();
+  return names.contains(text);
 }
 
 std::optional<GpuField> field_of_xml_path(std::string_view path) {

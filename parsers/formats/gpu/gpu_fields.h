@@ -13,4 +13,7 @@ std::optional<GpuField> field_of_query_path(std::string_view path);
 std::optional<GpuField> field_of_xml_path(std::string_view path);
 std::optional<GpuField> field_of_csv_column(std::string_view column);
 
+// Whether the text is a key or a heading in one of the paths of nvidia-smi -q.
+bool is_query_name(std::string_view text);
+
 }  // namespace topotriage

@@ -1,16 +1,18 @@
-// /proc/driver/nvidia/gpus/ADDRESS/information, which can be read even when nvidia-smi hangs:
-//
-//   Model:           NVIDIA H100 80GB HBM3
-//   IRQ:             16
-//   GPU UUID:        GPU-5269b708-678a-b1a8-60f0-c90406537486
-//   Bus Location:    0000:19:00.0
+// /proc/driver/nvidia/gpus/ADDRESS/information, which can be read even when nvidia-smi hangs.
 #include "parsers/facts/text.h"
-#include "parsers/formats/gpu/gpu_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view gpu_information_sample = R"(
+Model:           NVIDIA H100 80GB HBM3
+IRQ:             16
+GPU UUID:        GPU-5269b708-678a-b1a8-60f0-c90406537486
+Bus Location:    0000:19:00.0
+)";
 
 class GpuInformationParser : public TextParser {
  public:
@@ -58,8 +60,12 @@ class GpuInformationParser : public TextParser {
 
 }  // namespace
 
-TextFormat gpu_information_format() {
-  return {"/proc/driver/nvidia/gpus", make_text_parser<GpuInformationParser>, {}};
+Format gpu_information_format() {
+  return {.name = "/proc/driver/nvidia/gpus",
+          .sample = gpu_information_sample,
+          .by_text = make_text_parser<GpuInformationParser>,
+          .opening = {.starts = {"Model:"}},
+          .for_redact = {.context = {{4, "^Model:"}}}};
 }
 
 }  // namespace topotriage

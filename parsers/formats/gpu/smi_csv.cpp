@@ -1,20 +1,22 @@
-// nvidia-smi --query-gpu=... --format=csv:
-//
-//   index, name, fabric.state, memory.total [MiB]
-//   0, NVIDIA GB300, In Progress, 284208 MiB
+// nvidia-smi --query-gpu=... --format=csv.
 //
 // With noheader, the columns come from the command above, or else from the shapes of the values.
 #include <algorithm>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_fields.h"
-#include "parsers/formats/gpu/gpu_formats.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view smi_csv_sample = R"(
+index, name, fabric.state, memory.total [MiB]
+0, NVIDIA GB300, In Progress, 284208 MiB
+)";
 
 using CsvCells = std::vector<std::string_view>;
 using CsvColumns = std::vector<std::string>;
@@ -25,9 +27,12 @@ CsvCells split_csv(std::string_view text) {
   return cells;
 }
 
+bool is_column_character(char c) {
+  return is_letter(c) || is_digit(c) || c == '_' || c == '.';
+}
+
 bool is_column_name(std::string_view text) {
-  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '.'; };
-  return !text.empty() && is_lower(text.front()) && std::ranges::all_of(text, is_plain);
+  return !text.empty() && is_lower(text.front()) && std::ranges::all_of(text, is_column_character);
 }
 
 // Other programs write "index, name" too, so a header needs one name that is nvidia-smi's alone.
@@ -218,10 +223,23 @@ class SmiCsvParser : public TextParser {
   CsvColumns columns_;
 };
 
+bool may_open_gpu_csv(const TextContext& context, const Line& line) {
+  std::string_view rest = line.text;
+  const std::string_view name = consume_while(rest, is_column_character);
+  const bool has_unit = rest.starts_with(" [") && contains(name, ".");
+  const bool is_header = (rest.empty() || rest.starts_with(',') || has_unit) && is_column_name(name) &&
+                         columns_of_header(split_csv(line.text));
+  return is_header || may_be_bare_row(line.text) || contains(context.section, "--query-");
+}
+
 }  // namespace
 
-TextFormat smi_csv_format() {
-  return {"nvidia-smi --query-gpu", make_text_parser<SmiCsvParser>, {}};
+Format smi_csv_format() {
+  return {.name = "nvidia-smi --query-gpu",
+          .sample = smi_csv_sample,
+          .by_text = make_text_parser<SmiCsvParser>,
+          .opening = {.test = may_open_gpu_csv},
+          .for_redact = {.context = {{1, R"(^[a-z][\w.]*(?: \[\S+\])?$)"}}}};
 }
 
 }  // namespace topotriage

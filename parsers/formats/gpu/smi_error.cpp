@@ -1,11 +1,8 @@
-// What nvidia-smi, and other programs that use NVML, print when they cannot do their job:
-//
-//   Failed to initialize NVML: Driver/library version mismatch
-//   Unable to determine the device handle for GPU0: 0000:24:00.0: GPU is lost.  Reboot the system ...
+// What nvidia-smi, and other programs that use NVML, print when they cannot do their job.
 #include <algorithm>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/gpu/gpu_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
 #include "parsers/formats/log/log_prefix.h"
@@ -13,6 +10,11 @@
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view smi_error_sample = R"(
+Failed to initialize NVML: Driver/library version mismatch
+Unable to determine the device handle for GPU0: 0000:24:00.0: GPU is lost.  Reboot the system
+)";
 
 NvmlFailure failure_of_reason(std::string_view reason) {
   const std::string lower = to_lower(reason);
@@ -135,13 +137,15 @@ class SmiErrorParser : public TextParser {
 
 }  // namespace
 
-TextFormat smi_error_format() {
-  return {
-      "nvidia-smi error",
-      make_text_parser<SmiErrorParser>,
-      {"ailed to initialize NVML", "NVML/RM version", "infoROM is corrupted", "NVIDIA-SMI has failed",
-       "NVIDIA-SMI couldn't", "No devices were found", "Unable to determine the device handle",
-       "initialization error: nvml error", "nvmlInit: ", "DeviceGetCount: ", "handle[", "GetGpuFabricInfo["}};
+Format smi_error_format() {
+  return {.name = "nvidia-smi error",
+          .sample = smi_error_sample,
+          .by_text = make_text_parser<SmiErrorParser>,
+          .opening = {.cues = {"ailed to initialize NVML", "NVML/RM version", "infoROM is corrupted",
+                               "NVIDIA-SMI has failed", "NVIDIA-SMI couldn't", "No devices were found",
+                               "Unable to determine the device handle", "initialization error: nvml error",
+                               "nvmlInit: ", "DeviceGetCount: ", "handle[", "GetGpuFabricInfo["},
+                      .is_in_logs = true}};
 }
 
 }  // namespace topotriage

@@ -1,17 +1,19 @@
-// nvidia-smi -L, and nvlink -s, -e and -R, which put their lines under the same heading:
-//
-//   GPU 0: NVIDIA H100 80GB HBM3 (UUID: GPU-5269b708-678a-b1a8-60f0-c90406537486)
-//            Link 0: 26.562 GB/s
-//            Link 1: <inactive>
-//            Link 0: Replay Errors: 0
+// nvidia-smi -L, and nvlink -s, -e and -R, which put their lines under the same heading.
 #include "parsers/facts/text.h"
-#include "parsers/formats/gpu/gpu_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view smi_list_sample = R"(
+GPU 0: NVIDIA H100 80GB HBM3 (UUID: GPU-5269b708-678a-b1a8-60f0-c90406537486)
+         Link 0: 26.562 GB/s
+         Link 1: <inactive>
+         Link 0: Replay Errors: 0
+)";
 
 // A sleeping link is trained, and wakes when there is traffic.
 std::optional<bool> link_is_up(std::string_view state) {
@@ -141,8 +143,11 @@ class SmiListParser : public TextParser {
 
 }  // namespace
 
-TextFormat smi_list_format() {
-  return {"nvidia-smi -L or nvlink", make_text_parser<SmiListParser>, {}};
+Format smi_list_format() {
+  return {.name = "nvidia-smi -L or nvlink",
+          .sample = smi_list_sample,
+          .by_text = make_text_parser<SmiListParser>,
+          .opening = {.starts = {"GPU ", "Link ", "NVML: "}}};
 }
 
 }  // namespace topotriage

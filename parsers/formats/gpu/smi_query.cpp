@@ -1,9 +1,4 @@
-// nvidia-smi -q, whole or as the lines that a grep left of it:
-//
-//   GPU 00000000:19:00.0
-//       Product Name                      : NVIDIA H100 80GB HBM3
-//       Fabric
-//           State                         : Completed
+// nvidia-smi -q, whole or as the lines that a grep left of it.
 //
 // Pastes lose their indentation, so a key's parent is the last heading above it.
 #include <algorithm>
@@ -11,13 +6,20 @@
 #include <utility>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_fields.h"
-#include "parsers/formats/gpu/gpu_formats.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view smi_query_sample = R"(
+GPU 00000000:19:00.0
+    Product Name                      : NVIDIA H100 80GB HBM3
+    Fabric
+        State                         : Completed
+)";
 
 struct QueryEntry {
   std::string_view key;
@@ -259,10 +261,23 @@ class SmiQueryParser : public TextParser {
   std::map<GpuField, size_t> times_seen_;
 };
 
+// What grep leaves may start at any key or heading.
+bool may_open_query(const TextContext& /*context*/, const Line& line) {
+  return is_upper(line.text.front()) && is_query_name(trim_right(before(line.text, ":")));
+}
+
 }  // namespace
 
-TextFormat smi_query_format() {
-  return {"nvidia-smi -q", make_text_parser<SmiQueryParser>, {}};
+Format smi_query_format() {
+  return {
+      .name = "nvidia-smi -q",
+      .sample = smi_query_sample,
+      .by_text = make_text_parser<SmiQueryParser>,
+      .opening = {.starts = {"GPU ", "Attached GPUs", "Driver Version", "KMD Version", "Fabric State"},
+                  .cues = {"=NVSMI LOG=", "Unknown Error", "GPU is lost", "GPU requires reset", " : ERR!"},
+                  .test = may_open_query},
+      .for_redact = {.context = {{6, R"(^[A-Z][\w.()-]*(?: [A-Z\d(][\w.()-]*| of| and){0,5} *:?$)"},
+                                 {2, R"(^(?:State|Status) *: [\w /]*$)"}}}};
 }
 
 }  // namespace topotriage

@@ -1,19 +1,21 @@
-// What nvidia-smi prints with no arguments. Each GPU takes two or three rows:
-//
-//   | NVIDIA-SMI 550.90.07      Driver Version: 550.90.07      CUDA Version: 12.4  |
-//   |   0  NVIDIA H100 80GB HBM3      On  |   00000000:19:00.0 Off |            0 |
-//   | N/A   27C    P0       72W /  700W   |      1MiB /  81559MiB  |  0%  Default |
-//   |                                     |                        |     Disabled |
+// What nvidia-smi prints with no arguments. Each GPU takes two or three rows.
 #include <algorithm>
 #include <array>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/gpu/gpu_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view smi_table_sample = R"(
+| NVIDIA-SMI 550.90.07      Driver Version: 550.90.07      CUDA Version: 12.4  |
+|   0  NVIDIA H100 80GB HBM3      On  |   00000000:19:00.0 Off |            0 |
+| N/A   27C    P0       72W /  700W   |      1MiB /  81559MiB  |  0%  Default |
+|                                     |                        |     Disabled |
+)";
 
 class SmiTableParser : public TextParser {
  public:
@@ -129,8 +131,12 @@ class SmiTableParser : public TextParser {
 
 }  // namespace
 
-TextFormat smi_table_format() {
-  return {"nvidia-smi table", make_text_parser<SmiTableParser>, {}};
+Format smi_table_format() {
+  return {.name = "nvidia-smi table",
+          .sample = smi_table_sample,
+          .by_text = make_text_parser<SmiTableParser>,
+          .opening = {.starts = {"|"}},
+          .for_redact = {.context = {{42, R"(^\|[ |]*(?:Processes:|GPU +Name|Fan +Temp|MIG M\.))"}}}};
 }
 
 }  // namespace topotriage

@@ -1,22 +1,24 @@
-// nvidia-smi topo -m:
-//
-//           GPU0    GPU1    NIC0    CPU Affinity    NUMA Affinity
-//   GPU0     X      NV18    PIX     0-55            0
-//   GPU1    NV18     X      SYS     56-111          1
-//   NIC0    PIX     SYS      X
-//   NIC Legend:
-//     NIC0: mlx5_0
+// nvidia-smi topo -m.
 #include <algorithm>
 #include <set>
 #include <utility>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/gpu/gpu_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/matrix_words.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view smi_topo_sample = R"(
+        GPU0    GPU1    NIC0    CPU Affinity    NUMA Affinity
+GPU0     X      NV18    PIX     0-55            0
+GPU1    NV18     X      SYS     56-111          1
+NIC0    PIX     SYS      X
+NIC Legend:
+  NIC0: mlx5_0
+)";
 
 using MatrixWords = std::vector<std::string_view>;
 
@@ -207,8 +209,13 @@ class SmiTopoParser : public TextParser {
 
 }  // namespace
 
-TextFormat smi_topo_format() {
-  return {"nvidia-smi topo -m", make_text_parser<SmiTopoParser>, {}};
+Format smi_topo_format() {
+  return {.name = "nvidia-smi topo -m",
+          .sample = smi_topo_sample,
+          .by_text = make_text_parser<SmiTopoParser>,
+          .opening = {.test = [](const TextContext& /*context*/, const Line& line) {
+            return may_start_matrix(line.text);
+          }}};
 }
 
 }  // namespace topotriage

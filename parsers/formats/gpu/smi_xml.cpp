@@ -1,18 +1,23 @@
-// nvidia-smi -q -x:
-//
-//   <nvidia_smi_log>
-//     <gpu id="00000000:19:00.0">
-//       <fabric>
-//         <state>Completed</state>
+// nvidia-smi -q -x.
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_fields.h"
-#include "parsers/formats/gpu/gpu_formats.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
 #include "parsers/formats/xml_lines.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view smi_xml_sample = R"(
+<nvidia_smi_log>
+  <gpu id="00000000:19:00.0">
+    <fabric>
+      <state>Completed</state>
+    </fabric>
+  </gpu>
+</nvidia_smi_log>
+)";
 
 class SmiXmlDocuments : public XmlLinesParser {
  public:
@@ -94,8 +99,11 @@ class SmiXmlParser : public TextParser {
 
 }  // namespace
 
-TextFormat smi_xml_format() {
-  return {"nvidia-smi -q -x", make_text_parser<SmiXmlParser>, {}};
+Format smi_xml_format() {
+  return {.name = "nvidia-smi -q -x",
+          .sample = smi_xml_sample,
+          .by_text = make_text_parser<SmiXmlParser>,
+          .opening = {.cues = {"<nvidia_smi_log"}}};
 }
 
 }  // namespace topotriage

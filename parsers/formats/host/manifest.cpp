@@ -1,9 +1,18 @@
+// The collector's record of what it tried, in tab-separated lines.
 #include "parsers/formats/host/manifest.h"
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view manifest_sample = R"(
+topotriage-bundle  1
+host               node17
+item               commands/nvidia-smi-topo.txt  ok  0  31  nvidia-smi topo -m
+end
+)";
 
 constexpr int newest_bundle_version = 1;
 
@@ -96,8 +105,12 @@ class ManifestParser : public TextParser {
 
 }  // namespace
 
-std::unique_ptr<TextParser> make_manifest_parser(TextContext& context) {
-  return std::make_unique<ManifestParser>(context);
+Format manifest_format() {
+  return {.name = "collector manifest",
+          .sample = manifest_sample,
+          .by_text = make_text_parser<ManifestParser>,
+          .opening = {.starts = {"topotriage-bundle"}},
+          .for_redact = {.layout = LineLayout::manifest}};
 }
 
 }  // namespace topotriage

@@ -1,17 +1,19 @@
-// The note in a redacted copy, with tabs between fields:
-//
-//   topotriage-redacted  1
-//   error    input-corrupt  dmesg.txt.gz  the checksum does not match
-//   suspect  dmesg.txt.gz
+// The note in a redacted copy, with tabs between fields.
 #include "parsers/formats/host/redaction_note.h"
 
 #include <algorithm>
 #include <set>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view redaction_note_sample =
+    "topotriage-redacted\t1\n"
+    "error\tinput-corrupt\tdmesg.txt.gz\tthe checksum does not match\n"
+    "suspect\tdmesg.txt.gz\n";
 
 std::string as_note_field(std::string text) {
   std::ranges::replace_if(text, is_space, ' ');
@@ -72,8 +74,11 @@ void RedactionNote::add_to(Facts& facts) const {
   }
 }
 
-PathFormat redaction_note_format() {
-  return {"redaction note", make_path_parser<RedactionNoteParser>};
+Format redaction_note_format() {
+  return {.name = "redaction note",
+          .sample = redaction_note_sample,
+          .sample_path = redaction_note_name,
+          .by_path = make_path_parser<RedactionNoteParser>};
 }
 
 }  // namespace topotriage

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "parsers/formats/path_parser.h"
+#include "parsers/facts/facts.h"
 
 namespace topotriage {
 
@@ -18,7 +18,5 @@ struct RedactionNote {
   std::string text() const;
   void add_to(Facts& facts) const;
 };
-
-PathFormat redaction_note_format();
 
 }  // namespace topotriage

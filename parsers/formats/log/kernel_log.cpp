@@ -138,11 +138,15 @@ class KernelLogParser : public TextParser {
 
 }  // namespace
 
-TextFormat kernel_log_format() {
+Format kernel_log_format() {
   std::vector<std::string_view> cues = signature_cues();
   cues.push_back(journal_boot_mark);
   cues.push_back(older_journal_boot_mark);
-  return {"kernel log", make_text_parser<KernelLogParser>, cues};
+  return {.name = "kernel log",
+          .sample = "[ 1451.785035] NVRM: Xid (PCI:0000:3b:00): 79, pid=812, GPU has fallen off the bus.\n",
+          .by_text = make_text_parser<KernelLogParser>,
+          .opening = {.cues = cues, .is_in_logs = true},
+          .for_redact = {.layout = LineLayout::kernel_log}};
 }
 
 }  // namespace topotriage

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/fabric/service_formats.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/log/event_reducer.h"
 #include "parsers/formats/log/log_prefix.h"
 #include "parsers/formats/log/service_matcher.h"
@@ -218,12 +218,16 @@ class ServiceLogParser : public TextParser {
 
 }  // namespace
 
-TextFormat service_log_format() {
+Format service_log_format() {
   std::vector<std::string_view> cues = service_signature_cues();
   // Errors that no signature knows, and the first halves of wrapped lines.
   cues.insert(cues.end(), {"[ERROR] [tid", "[FATAL] [tid", "[CRITICAL] [tid", "nv-fabricmanage",
                            "nvidia-imex[", "detected NVSwitch"});
-  return {"fabric service log", make_text_parser<ServiceLogParser>, std::move(cues)};
+  return {.name = "fabric service log",
+          .sample = "Mar 03 18:39:18 node1 nv-fabricmanager[912]: Connected to 1 node.\n",
+          .by_text = make_text_parser<ServiceLogParser>,
+          .opening = {.cues = cues, .is_in_logs = true},
+          .for_redact = {.layout = LineLayout::service_log}};
 }
 
 }  // namespace topotriage

@@ -1,19 +1,25 @@
-// ibstat, and ibstatus, which prints the values of sysfs:
-//
-//   CA 'mlx5_0'                              Infiniband device 'mlx5_0' port 1 status:
-//       Firmware version: 28.39.1002             state:       4: ACTIVE
-//       Port 1:                                  phys state:  5: LinkUp
-//           State: Active                        rate:        400 Gb/sec (4X NDR)
-//           Rate: 400
+// ibstat, and ibstatus, which prints the values of sysfs.
 #include <algorithm>
 #include <array>
 #include <map>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/nic/port_formats.h"
+#include "parsers/formats/format.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view ibstat_sample = R"(
+CA 'mlx5_0'
+    Firmware version: 28.39.1002
+    Port 1:
+        State: Active
+        Rate: 400
+Infiniband device 'mlx5_1' port 1 status:
+    state:       4: ACTIVE
+    phys state:  5: LinkUp
+    rate:        400 Gb/sec (4X NDR)
+)";
 
 bool is_other_ibstat_key(std::string_view key) {
   constexpr std::array<std::string_view, 10> keys = {
@@ -124,8 +130,11 @@ class IbstatParser : public TextParser {
 
 }  // namespace
 
-TextFormat ibstat_format() {
-  return {"ibstat", make_text_parser<IbstatParser>, {}};
+Format ibstat_format() {
+  return {.name = "ibstat",
+          .sample = ibstat_sample,
+          .by_text = make_text_parser<IbstatParser>,
+          .opening = {.starts = {"CA '", "CA: '", "Infiniband device '"}}};
 }
 
 }  // namespace topotriage

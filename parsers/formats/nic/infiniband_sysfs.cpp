@@ -5,10 +5,12 @@
 #include <map>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/nic/port_formats.h"
+#include "parsers/formats/format.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view infiniband_sysfs_sample = "4: ACTIVE\n";
 
 struct AdapterPath {
   std::optional<Address> address;
@@ -111,8 +113,11 @@ class InfinibandSysfsParser : public PathParser {
 
 }  // namespace
 
-PathFormat infiniband_sysfs_format() {
-  return {"InfiniBand sysfs", make_path_parser<InfinibandSysfsParser>};
+Format infiniband_sysfs_format() {
+  return {.name = "InfiniBand sysfs",
+          .sample = infiniband_sysfs_sample,
+          .sample_path = "sys/class/infiniband/mlx5_0/ports/1/state",
+          .by_path = make_path_parser<InfinibandSysfsParser>};
 }
 
 }  // namespace topotriage

@@ -1,20 +1,28 @@
-// The XML of lstopo, versions 1 to 3. Objects nest as the hardware does:
-//
-//   <object type="Package" nodeset="0x00000001">
-//     <object type="Bridge" bridge_type="0-1" bridge_pci="0000:[10-10]">
-//       <object type="PCIDev" pci_busid="0000:10:1b.0" pci_type="0200 [1d0f:efa0] [1d0f:efa0] 00">
-//         <object type="OSDev" name="rdmap16s27" osdev_type="3"/>
+// The XML of lstopo, versions 1 to 3. Objects nest as the hardware does.
 //
 // hwloc leaves out the devices that it finds uninteresting, so its listing is never whole.
 #include <bitset>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/pci/lspci_names.h"
-#include "parsers/formats/pci/pci_formats.h"
 #include "parsers/formats/xml_lines.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view hwloc_sample = R"(
+<topology version="2.0">
+  <object type="Package" nodeset="0x00000001">
+    <object type="Bridge" bridge_type="0-1" bridge_pci="0000:[10-10]">
+      <object type="PCIDev" pci_busid="0000:10:1b.0" pci_type="0200 [1d0f:efa0] [1d0f:efa0] 00">
+        <object type="OSDev" name="rdmap16s27" osdev_type="3"/>
+      </object>
+    </object>
+  </object>
+</topology>
+)";
 
 using NodeSet = std::bitset<1024>;
 
@@ -187,10 +195,29 @@ class HwlocParser : public XmlLinesParser {
   bool is_version_3_ = false;
 };
 
+// hwloc records all that it can find out, down to asset tags and the job's cgroup.
+std::string without_unused_info(std::string_view line, std::string_view mark) {
+  static const Pattern info(R"re(<info name="([^"]*)" value="([^"]+))re");
+  static const Pattern used_name(
+      "^(?:PCI(?:Slot|Device|Vendor)|HostName|DMIProductName|DMIBIOSVersion|OSRelease)$");
+  std::string kept;
+  while (const std::optional<Captures> found = info.find(line)) {
+    const std::string_view value = (*found)[2];
+    const auto start = static_cast<size_t>(value.data() - line.data());
+    kept.append(line.substr(0, start)).append(used_name.matches((*found)[1]) ? value : mark);
+    line.remove_prefix(start + value.size());
+  }
+  return kept.append(line);
+}
+
 }  // namespace
 
-TextFormat hwloc_format() {
-  return {"hwloc XML", make_text_parser<HwlocParser>, {}};
+Format hwloc_format() {
+  return {.name = "hwloc XML",
+          .sample = hwloc_sample,
+          .by_text = make_text_parser<HwlocParser>,
+          .opening = {.cues = {"<topology"}},
+          .for_redact = {.without_unused = without_unused_info}};
 }
 
 }  // namespace topotriage

@@ -1,20 +1,22 @@
-// lspci's list of functions, from plain to -nnDvvvxxxx, and nvidia-bug-report's stand-in for it:
-//
-//   19:00.0 3D controller: NVIDIA Corporation Device 2330 (rev a1)
-//   0000:19:00.0 3D controller [0302]: NVIDIA Corporation GH100 [H100 SXM5 80GB] [10de:2330] (rev a1)
-//   19:00.0 0302: 10de:2330 (rev a1)
-//   0000:19:00.0 0302: Vendor 10de Device 2330 (rev a1)
+// lspci's list of functions, from plain to -nnDvvvxxxx, and nvidia-bug-report's stand-in for it.
 #include <algorithm>
 #include <set>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/log/log_prefix.h"
 #include "parsers/formats/pci/lspci_block.h"
 #include "parsers/formats/pci/lspci_names.h"
-#include "parsers/formats/pci/pci_formats.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view lspci_sample = R"(
+19:00.0 3D controller: NVIDIA Corporation Device 2330 (rev a1)
+0000:3b:00.0 3D controller [0302]: NVIDIA Corporation GH100 [H100 SXM5 80GB] [10de:2330] (rev a1)
+4c:00.0 0302: 10de:2330 (rev a1)
+0000:5d:00.0 0302: Vendor 10de Device 2330 (rev a1)
+)";
 
 // Prose can start with an address too, so a class that we cannot name is taken only in a running listing.
 std::optional<PciFunction> parse_lspci_heading(std::string_view text, bool is_in_listing) {
@@ -259,10 +261,20 @@ class LspciParser : public TextParser {
   bool has_details_ = false;  // a line has followed the heading
 };
 
+bool may_open_lspci(const TextContext& /*context*/, const Line& line) {
+  std::string_view text = line.text;
+  const std::string_view address = consume_while(text, [](char c) { return is_hex_digit(c) || c == ':'; });
+  return text.starts_with('.') && address.size() >= 5 && address[address.size() - 3] == ':';
+}
+
 }  // namespace
 
-TextFormat lspci_format() {
-  return {"lspci", make_text_parser<LspciParser>, {}};
+Format lspci_format() {
+  return {.name = "lspci",
+          .sample = lspci_sample,
+          .by_text = make_text_parser<LspciParser>,
+          .opening = {.starts = {"ACSCtl:", "LnkSta:", "LnkCap:"}, .test = may_open_lspci},
+          .for_redact = {.layout = LineLayout::hex_rows}};
 }
 
 }  // namespace topotriage

@@ -1,20 +1,22 @@
-// The drawing of `lspci -t` and `-tv`:
-//
-//   -+-[0000:16]-+-00.0-[17-1a]----00.0-[18-1a]--+-08.0-[19]--
-//    |           |                               \-10.0-[1a]----00.0  NVIDIA Corporation GA102GL [RTX A6000]
-//    |           \-05.0  Intel Corporation Device 2034
-//    \-[0000:00]---00.0
+// The drawing of `lspci -t` and `-tv`.
 //
 // Pasting squeezes spaces, so columns are ignored: "+" opens a fork, "\" is its last branch, and a line has
 // one "|" for each fork that is open above its own.
 #include <algorithm>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/pci/lspci_names.h"
-#include "parsers/formats/pci/pci_formats.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view lspci_tree_sample = R"(
+-+-[0000:16]-+-00.0-[17-1a]----00.0-[18-1a]--+-08.0-[19]--
+ |           |                               \-10.0-[1a]----00.0  NVIDIA Corporation GA102GL [RTX A6000]
+ |           \-05.0  Intel Corporation Device 2034
+ \-[0000:00]---00.0
+)";
 
 // Where the next function of the drawing sits.
 struct TreePlace {
@@ -181,8 +183,11 @@ class LspciTreeParser : public TextParser {
 
 }  // namespace
 
-TextFormat lspci_tree_format() {
-  return {"lspci tree", make_text_parser<LspciTreeParser>, {}};
+Format lspci_tree_format() {
+  return {.name = "lspci tree",
+          .sample = lspci_tree_sample,
+          .by_text = make_text_parser<LspciTreeParser>,
+          .opening = {.starts = {"-[", "-+-[", "+-", "\\-", "|"}}};
 }
 
 }  // namespace topotriage

@@ -1,10 +1,12 @@
 // Raw config space as sosreport saves it: proc/bus/pci/19/00.0, or proc/bus/pci/0008:06/00.0.
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/pci/config_space.h"
-#include "parsers/formats/pci/pci_formats.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view proc_bus_pci_sample = {"\xde\x10\x30\x23\x06\x04\x10\x00\xa1\x00\x02\x03", 12};
 
 constexpr std::string_view proc_bus_pci_folder = "proc/bus/pci/";
 
@@ -56,8 +58,11 @@ class ProcBusPciParser : public PathParser {
 
 }  // namespace
 
-PathFormat proc_bus_pci_format() {
-  return {"PCI config space", make_path_parser<ProcBusPciParser>};
+Format proc_bus_pci_format() {
+  return {.name = "PCI config space",
+          .sample = proc_bus_pci_sample,
+          .sample_path = "proc/bus/pci/19/00.0",
+          .by_path = make_path_parser<ProcBusPciParser>};
 }
 
 }  // namespace topotriage

@@ -6,14 +6,16 @@
 #include <algorithm>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/pci/config_space.h"
-#include "parsers/formats/pci/pci_formats.h"
 #include "parsers/formats/pci/sysfs_attributes.h"
 #include "parsers/formats/pci/sysfs_path.h"
 #include "parsers/formats/pci/vpd.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view pci_sysfs_sample = "0x15b3\n";
 
 // One machine's copy of sysfs. An archive may hold several.
 struct SysfsTree {
@@ -283,8 +285,11 @@ class PciSysfsParser : public PathParser {
 
 }  // namespace
 
-PathFormat pci_sysfs_format() {
-  return {"PCI sysfs", make_path_parser<PciSysfsParser>};
+Format pci_sysfs_format() {
+  return {.name = "PCI sysfs",
+          .sample = pci_sysfs_sample,
+          .sample_path = "sys/devices/pci0000:00/0000:00:03.0/0000:08:00.0/vendor",
+          .by_path = make_path_parser<PciSysfsParser>};
 }
 
 }  // namespace topotriage

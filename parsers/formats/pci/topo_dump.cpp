@@ -1,17 +1,19 @@
-// The JSON of `rdma_topo dump`, pretty or on one line:
-//
-//   [{"realpath": "/sys/devices/pci0000:00/0000:00:00.0", "config": "eJzt...", "modalias": "pci:v0000..."},
-//   ...]
+// The JSON of `rdma_topo dump`, pretty or on one line.
 //
 // The list is cut into items before any is parsed, so that a bad item or an early end costs only that item.
 #include "parsers/facts/text.h"
+#include "parsers/formats/format.h"
 #include "parsers/formats/pci/config_space.h"
-#include "parsers/formats/pci/pci_formats.h"
 #include "parsers/formats/pci/sysfs_path.h"
 #include "parsers/formats/pci/topo_dump_item.h"
 
 namespace topotriage {
 namespace {
+
+constexpr std::string_view topo_dump_sample = R"(
+[{"realpath": "/sys/devices/pci0000:00/0000:00:00.0", "numa_node": "0",
+  "modalias": "pci:v00008086d000009A2sv00008086sd00000000bc08sc80i00"}]
+)";
 
 constexpr size_t largest_dump_item = 256 << 10;
 
@@ -200,8 +202,13 @@ class TopoDumpParser : public TextParser {
 
 }  // namespace
 
-TextFormat topo_dump_format() {
-  return {"rdma_topo dump", make_text_parser<TopoDumpParser>, {}};
+Format topo_dump_format() {
+  return {.name = "rdma_topo dump",
+          .sample = topo_dump_sample,
+          .by_text = make_text_parser<TopoDumpParser>,
+          .opening = {.test = [](const TextContext& /*context*/,
+                                 const Line& line) { return starts_json_list(line.text); }},
+          .for_redact = {.context = {{42, R"(^[\[{ ]*"[^"]*" *[:,]?)"}}, .layout = LineLayout::json_dump}};
 }
 
 }  // namespace topotriage

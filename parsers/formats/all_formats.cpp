@@ -1,0 +1,65 @@
+#include "parsers/formats/format.h"
+
+// Declares and calls NAME_format(), so that a format needs no header.
+#define FORMAT(name)               \
+  [] {                             \
+    extern Format name##_format(); \
+    return name##_format();        \
+  }()
+
+namespace topotriage {
+
+// A member that no format claims by its path is read as text. The strictest text formats come first.
+const std::vector<Format>& all_formats() {
+  static const std::vector<Format> formats = {
+      // By path
+      FORMAT(host_files),
+      FORMAT(redaction_note),
+      FORMAT(infiniband_sysfs),
+      FORMAT(imex_channels),
+      FORMAT(socket_table),
+      FORMAT(pci_sysfs),
+      FORMAT(proc_bus_pci),
+
+      // The host
+      FORMAT(manifest),
+      FORMAT(host_details),
+
+      // Kernel logs
+      FORMAT(kernel_log),
+
+      // PCI devices
+      FORMAT(hwloc),
+      FORMAT(topo_dump),
+      FORMAT(lspci),
+      FORMAT(lspci_tree),
+
+      // GPUs
+      FORMAT(smi_xml),
+      FORMAT(smi_error),
+      FORMAT(smi_topo),
+      FORMAT(smi_table),
+      FORMAT(check_fabric),
+      FORMAT(smi_list),
+      FORMAT(gpu_information),
+      FORMAT(environment_report),
+      FORMAT(smi_query),
+      FORMAT(smi_csv),
+
+      // InfiniBand ports
+      FORMAT(ibstat),
+
+      // Fabric services
+      FORMAT(unit_status),
+      FORMAT(service_version),
+      FORMAT(service_config),
+      FORMAT(imex_ctl),
+      FORMAT(service_log),
+      FORMAT(imex_node_list),
+  };
+  return formats;
+}
+
+}  // namespace topotriage
+
+#undef FORMAT

@@ -6,6 +6,7 @@
 #include "analyzer/compare/diff.h"
 #include "analyzer/compare/field_words.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -13,17 +14,17 @@ namespace {
 // A field in which less than the baseline's value is a fault.
 struct Shortfall {
   std::string_view field;
-  std::string_view code;
+  Code code;
 };
 
 constexpr std::array shortfalls = {
-    Shortfall{"link_width", "pcie-link-width-degraded"},
-    Shortfall{"link_generation", "pcie-link-speed-degraded"},
-    Shortfall{"nvlinks", "nvlink-inactive"},
-    Shortfall{"min_nvlinks", "nvlink-inactive"},
-    Shortfall{"port_active", "nic-port-down"},
-    Shortfall{"port_rate", "nic-port-rate-low"},
-    Shortfall{"gpus", "gpu-missing"},
+    Shortfall{"link_width", code::pcie_link_width_degraded},
+    Shortfall{"link_generation", code::pcie_link_speed_degraded},
+    Shortfall{"nvlinks", code::nvlink_inactive},
+    Shortfall{"min_nvlinks", code::nvlink_inactive},
+    Shortfall{"port_active", code::nic_port_down},
+    Shortfall{"port_rate", code::nic_port_rate_low},
+    Shortfall{"gpus", code::gpu_missing},
 };
 
 double magnitude_of(const std::string& value) {
@@ -38,29 +39,31 @@ const Shortfall* shortfall_in(const Change& change) {
                                                                                                : nullptr;
 }
 
-std::string_view absence_code(const std::string& kind) {
-  return kind == "gpu" ? "gpu-missing" : kind == "nvswitch" ? "nvswitch-missing" : "device-missing";
+Code absence_code(const std::string& kind) {
+  return kind == "gpu"        ? code::gpu_missing
+         : kind == "nvswitch" ? code::nvswitch_missing
+                              : code::device_missing;
 }
 
 // What went away with a GPU and its bridges is part of the same fault.
-void join_lost_branch(std::map<std::string_view, std::vector<const Change*>>& absences) {
-  if (!absences.contains("gpu-missing") || !absences.contains("device-missing")) {
+void join_lost_branch(std::map<Code, std::vector<const Change*>>& absences) {
+  if (!absences.contains(code::gpu_missing) || !absences.contains(code::device_missing)) {
     return;
   }
-  const std::vector<const Change*>& others = absences["device-missing"];
+  const std::vector<const Change*>& others = absences[code::device_missing];
   if (std::ranges::any_of(others, [](const Change* change) { return change->kind == "bridge"; })) {
-    std::ranges::copy(others, std::back_inserter(absences["gpu-missing"]));
-    absences.erase("device-missing");
+    std::ranges::copy(others, std::back_inserter(absences[code::gpu_missing]));
+    absences.erase(code::device_missing);
   }
 }
 
 class BaselineJudge {
  public:
-  BaselineJudge(const Machine& machine, const std::string& baseline_name)
-      : machine_(machine), baseline_name_(baseline_name) {}
+  BaselineJudge(const Machine& machine, const Rulebook& rulebook, const std::string& baseline_name)
+      : machine_(machine), rulebook_(rulebook), baseline_name_(baseline_name) {}
 
-  std::map<std::string, Verdicts> judge(const Difference& difference) {
-    std::map<std::string_view, std::vector<const Change*>> absences;
+  VerdictsByCode judge(const Difference& difference) {
+    std::map<Code, std::vector<const Change*>> absences;
     std::vector<const Change*> others;
     for (const Change& change : difference.changes) {
       if (change.field == presence_field && change.after == "false") {
@@ -69,7 +72,7 @@ class BaselineJudge {
     }
     for (const Change& change : difference.changes) {
       const bool is_told_already = (change.field == presence_field && change.after == "false") ||
-                                   (change.field == "gpus" && absences.contains("gpu-missing"));
+                                   (change.field == "gpus" && absences.contains(code::gpu_missing));
       if (is_told_already) {
         continue;
       }
@@ -84,12 +87,14 @@ class BaselineJudge {
       report_absences(code, changes);
     }
     report_others(others);
-    verdicts_["device-missing"].pass(difference.devices_matched);
-    verdicts_["device-missing"].skip(missing::pci_listing, difference.unseen_devices.size());
+    of(code::device_missing).pass(difference.devices_matched);
+    of(code::device_missing).skip(missing::pci_listing, difference.unseen_devices.size());
     return std::move(verdicts_);
   }
 
  private:
+  Verdicts& of(Code code) { return verdicts_.try_emplace(code, *rulebook_.find_code(code)).first->second; }
+
   static std::string subject_of(const Change& change) {
     return change.device ? fmt::format("{} {}", change.name, *change.device) : change.name;
   }
@@ -113,11 +118,11 @@ class BaselineJudge {
       }
     }
     finding.evidence.push_back(baseline_evidence(change));
-    verdicts_[std::string(shortfall.code)].fail(std::move(finding));
+    of(shortfall.code).fail(std::move(finding));
   }
 
   // A lost branch is one finding, which names what hung on it before its bridges.
-  void report_absences(std::string_view code, std::vector<const Change*> changes) {
+  void report_absences(Code code, std::vector<const Change*> changes) {
     const auto is_part = [](const Change* change) {
       return change->kind != "bridge" && change->kind != "other";
     };
@@ -139,7 +144,7 @@ class BaselineJudge {
       finding.severity = Severity::warning;
     }
     finding.message = fmt::format("The baseline has {}, which this machine lacks.", list_in_words(names, 4));
-    verdicts_[std::string(code)].fail(std::move(finding), changes.size());
+    of(code).fail(std::move(finding), changes.size());
   }
 
   void report_others(const std::vector<const Change*>& changes) {
@@ -157,21 +162,22 @@ class BaselineJudge {
     }
     finding.message = fmt::format("It differs from the baseline in {}: {}.",
                                   count_of(changes.size(), "setting"), list_in_words(fields));
-    verdicts_["baseline-differs"].fail(std::move(finding));
+    of(code::baseline_differs).fail(std::move(finding));
   }
 
   const Machine& machine_;
+  const Rulebook& rulebook_;
   const std::string& baseline_name_;
-  std::map<std::string, Verdicts> verdicts_;
+  VerdictsByCode verdicts_;
 };
 
 }  // namespace
 
-std::map<std::string, Verdicts> compare_with_baseline(const Machine& machine, const Snapshot& baseline,
-                                                      const std::string& baseline_name) {
-  auto verdicts =
-      BaselineJudge(machine, baseline_name).judge(compare_snapshots(baseline, snapshot_of(machine)));
-  verdicts["device-missing"].skip(missing::baseline_devices, baseline.shows_all_devices ? 0 : 1);
+VerdictsByCode compare_with_baseline(const Machine& machine, const Rulebook& rulebook,
+                                     const Snapshot& baseline, const std::string& baseline_name) {
+  auto verdicts = BaselineJudge(machine, rulebook, baseline_name)
+                      .judge(compare_snapshots(baseline, snapshot_of(machine)));
+  verdicts.at(code::device_missing).skip(missing::baseline_devices, baseline.shows_all_devices ? 0 : 1);
   return verdicts;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "analyzer/compare/snapshot.h"
@@ -8,7 +7,7 @@
 namespace topotriage {
 
 // What `machine` lacks, or does worse than the good machine in `baseline`, by finding code: for diagnose().
-std::map<std::string, Verdicts> compare_with_baseline(const Machine& machine, const Snapshot& baseline,
-                                                      const std::string& baseline_name);
+VerdictsByCode compare_with_baseline(const Machine& machine, const Rulebook& rulebook,
+                                     const Snapshot& baseline, const std::string& baseline_name);
 
 }  // namespace topotriage

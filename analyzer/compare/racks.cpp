@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -43,7 +44,8 @@ void add_rack_outlier(Fleet& fleet, size_t tray, const std::string& field, const
   fleet.outliers.push_back({tray, std::nullopt, "host", field, value, usual.value, usual.count, usual.total});
 }
 
-void add_rack_cause(FleetMachine& machine, const std::string& code, const Policy& policy) {
+void add_rack_cause(FleetMachine& machine, Code cause, const Policy& policy) {
+  const std::string code(cause);
   const Severity severity = policy.severities.contains(code) ? policy.severities.at(code) : Severity::warning;
   const auto ignores_code = [&](const Policy::Ignore& ignore) {
     return ignore.code == code && !ignore.device;
@@ -125,9 +127,9 @@ void check_racks(Fleet& fleet, const Policy& policy) {
   }
   for (size_t i = first_rack_outlier; i < fleet.outliers.size(); ++i) {
     const Outlier& outlier = fleet.outliers[i];
-    add_rack_cause(fleet.machines[outlier.machine],
-                   outlier.field.starts_with("imex") ? "imex-config-invalid" : "fabric-clique-mismatch",
-                   policy);
+    add_rack_cause(
+        fleet.machines[outlier.machine],
+        outlier.field.starts_with("imex") ? code::imex_config_invalid : code::fabric_clique_mismatch, policy);
   }
   for (auto& [key, trays] : by_clique) {
     fleet.cliques.push_back({key.first, key.second, std::move(trays)});

@@ -28,9 +28,10 @@ SnapshotDevice saved_device(const nlohmann::json& device) {
 
 SnapshotFinding saved_finding(const nlohmann::json& saved) {
   const nlohmann::json& severity = saved.at("severity");
-  SnapshotFinding finding{.code = saved.at("code"),
-                          .severity = valid_or_fail(parse_severity(severity.get<std::string>()), severity),
-                          .is_root_cause = saved.at("caused_by").is_null()};
+  SnapshotFinding finding{
+      .code = saved.at("code"),
+      .severity = valid_or_fail(parse_term<Severity>(severity.get<std::string>()), severity),
+      .is_root_cause = saved.at("caused_by").is_null()};
   for (const nlohmann::json& device : saved.at("devices")) {
     finding.devices.push_back(saved_address(device));
   }

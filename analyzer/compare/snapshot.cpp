@@ -236,11 +236,12 @@ Snapshot snapshot_of(const Diagnosis& diagnosis) {
   Snapshot snapshot = snapshot_of(diagnosis.machine);
   snapshot.verdict = diagnosis.verdict;
   for (const Finding& finding : diagnosis.findings) {
-    snapshot.findings.push_back({finding.code, *finding.severity, finding.devices, !finding.caused_by});
+    snapshot.findings.push_back(
+        {std::string(finding.code), finding.severity, finding.devices, !finding.caused_by});
   }
   for (const CheckTally& tally : diagnosis.checks) {
     if (tally.skipped == 0 && tally.ignored == 0) {
-      snapshot.settled_codes.insert(tally.code);
+      snapshot.settled_codes.emplace(tally.code);
     }
   }
   return snapshot;

@@ -1,15 +1,38 @@
 #include "analyzer/report/explain.h"
 
+#include <algorithm>
 #include <array>
+#include <map>
 
-#include "analyzer/rules/core/catalogue.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
 namespace {
 
-constexpr std::array<std::string_view, 9> catalogue_areas = {
-    "Topology", "PCIe", "GPU", "Driver", "NVLink", "Fabric", "Fabric Manager", "IMEX", "NIC"};
+struct AreaTitle {
+  std::string_view folder;
+  std::string_view title;
+};
+
+constexpr auto area_titles = std::to_array<AreaTitle>({
+    {"pci", "PCIe and topology"},
+    {"gpu", "GPU"},
+    {"driver", "Driver"},
+    {"nvlink", "NVLink"},
+    {"fabric", "Fabric, Fabric Manager and IMEX"},
+    {"nic", "NIC"},
+    {"host", "Host"},
+    {"container", "Containers"},
+    {"job", "Jobs"},
+    {"site", "This site"},
+    {"core", "Other"},
+});
+
+// A folder with no title of its own goes with the last.
+size_t rank_of_area(std::string_view folder) {
+  const auto rank = std::ranges::find(area_titles, folder, &AreaTitle::folder) - area_titles.begin();
+  return std::min(static_cast<size_t>(rank), area_titles.size() - 1);
+}
 
 struct ErrorEntry {
   ErrorType type;
@@ -52,14 +75,12 @@ constexpr std::array error_entries = {
                "Nothing, if the machine is built that way. Every other check still runs."},
 };
 
-std::vector<const Rule*> rules_of_area(std::string_view area) {
-  std::vector<const Rule*> rules;
-  for (const auto& [code, rule] : catalogue().rules()) {
-    if (rule.area == area) {
-      rules.push_back(&rule);
-    }
+std::map<size_t, std::vector<const Rule*>> definitions_by_area(const Rulebook& rulebook) {
+  std::map<size_t, std::vector<const Rule*>> areas;
+  for (const auto& [code, rule] : rulebook.codes()) {
+    areas[rank_of_area(rule->area)].push_back(rule);
   }
-  return rules;
+  return areas;
 }
 
 // The catalogue's own words may hold `code` on purpose, so only what would break the table is escaped.
@@ -73,13 +94,13 @@ std::string catalogue_cell(std::string_view text) {
 
 }  // namespace
 
-std::string catalogue_list(TerminalStyle style) {
+std::string catalogue_list(const Rulebook& rulebook, TerminalStyle style) {
   constexpr size_t code_width = 28;
   constexpr size_t severity_width = 9;
   Terminal out(style);
-  for (const std::string_view area : catalogue_areas) {
-    out.put(area, Tone::strong).end_line();
-    for (const Rule* rule : rules_of_area(area)) {
+  for (const auto& [area, rules] : definitions_by_area(rulebook)) {
+    out.put(area_titles.at(area).title, Tone::strong).end_line();
+    for (const Rule* rule : rules) {
       out.put("  ")
           .put(rule->code, Tone::plain, code_width)
           .put(to_string(rule->severity), Tone::faint, severity_width);
@@ -95,18 +116,22 @@ std::string catalogue_list(TerminalStyle style) {
   return out.text();
 }
 
-std::string catalogue_markdown() {
+std::string catalogue_markdown(const Rulebook& rulebook) {
   std::string page =
       "# Findings and typed errors\n\n"
       "This page is the output of `topotriage explain --format markdown`.\n\n"
       "An **error** stops or corrupts work. A **warning** slows it or needs a look. **info** raises no "
       "alarm. The\n"
-      "severity here is the usual one, and a report gives the fix for the situation at hand.\n";
-  for (const std::string_view area : catalogue_areas) {
-    page += fmt::format("\n## {}\n\n| Code | Severity | Meaning | Fix |\n|---|---|---|---|\n", area);
-    for (const Rule* rule : rules_of_area(area)) {
-      page += fmt::format("| `{}` | {} | {} | {} |\n", rule->code, to_string(rule->severity),
-                          catalogue_cell(rule->meaning), catalogue_cell(rule->fix));
+      "severity, blame and action here are the usual ones, and a report gives those of the situation at "
+      "hand.\n";
+  for (const auto& [area, rules] : definitions_by_area(rulebook)) {
+    page += fmt::format(
+        "\n## {}\n\n| Code | Severity | Blames | Action | Meaning | Fix |\n|---|---|---|---|---|---|\n",
+        area_titles.at(area).title);
+    for (const Rule* rule : rules) {
+      page += fmt::format("| `{}` | {} | {} | {} | {} | {} |\n", rule->code.name, to_string(rule->severity),
+                          to_string(rule->blames), to_string(rule->action), catalogue_cell(rule->meaning),
+                          catalogue_cell(rule->fix));
     }
   }
   page +=
@@ -118,11 +143,13 @@ std::string catalogue_markdown() {
   return page;
 }
 
-std::optional<CodeExplanation> explain_code(std::string_view code) {
-  if (const Rule* rule = catalogue().find(code)) {
+std::optional<CodeExplanation> explain_code(const Rulebook& rulebook, std::string_view code) {
+  if (const Rule* rule = rulebook.find_code(code)) {
     return CodeExplanation{std::string(code),
-                           {{"area", std::string(rule->area)},
+                           {{"area", std::string(area_titles.at(rank_of_area(rule->area)).title)},
                             {"severity", std::string(to_string(rule->severity))},
+                            {"blames", std::string(to_string(rule->blames))},
+                            {"action", std::string(to_string(rule->action))},
                             {"meaning", std::string(rule->meaning)},
                             {"fix", std::string(rule->fix)}},
                            true};

@@ -6,17 +6,18 @@
 
 #include "analyzer/report/terminal.h"
 #include "analyzer/rules/gpu/explain_codes.h"
+#include "parsers/rulebook/rulebook.h"
 
 namespace topotriage {
 
 // Every finding code with its severity, by area.
-std::string catalogue_list(TerminalStyle style);
+std::string catalogue_list(const Rulebook& rulebook, TerminalStyle style);
 
 // The same with meanings and fixes: the page docs/findings.md.
-std::string catalogue_markdown();
+std::string catalogue_markdown(const Rulebook& rulebook);
 
 // The entry for a finding code or a typed error.
-std::optional<CodeExplanation> explain_code(std::string_view code);
+std::optional<CodeExplanation> explain_code(const Rulebook& rulebook, std::string_view code);
 
 std::string explanation_text(const CodeExplanation& explanation, TerminalStyle style);
 

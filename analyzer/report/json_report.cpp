@@ -115,8 +115,11 @@ Json finding_json(const Finding& finding) {
   for (const std::string& command : finding.commands) {
     fix += "\n" + command;
   }
-  return {{"code", finding.code},
-          {"severity", to_string(*finding.severity)},
+  return {{"code", finding.code.name},
+          {"severity", to_string(finding.severity)},
+          {"blames", to_string(finding.blames)},
+          {"action", to_string(finding.action)},
+          {"reason", or_null(finding.reason)},
           {"message", finding.message},
           {"fix", fix},
           {"commands", finding.commands},
@@ -127,7 +130,7 @@ Json finding_json(const Finding& finding) {
 }
 
 Json check_json(const CheckTally& tally) {
-  return {{"code", tally.code},       {"passed", tally.passed},   {"failed", tally.failed},
+  return {{"code", tally.code.name},  {"passed", tally.passed},   {"failed", tally.failed},
           {"skipped", tally.skipped}, {"ignored", tally.ignored}, {"reason", or_null(tally.lacking())}};
 }
 

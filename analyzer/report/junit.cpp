@@ -30,7 +30,7 @@ std::string case_xml(const std::string& suite, const JunitCase& test) {
 }
 
 void add_finding_lines(const Finding& finding, const Machine& machine, std::vector<std::string>& lines) {
-  lines.push_back(fmt::format("{} {}: {}", to_string(*finding.severity),
+  lines.push_back(fmt::format("{} {}: {}", to_string(finding.severity),
                               fmt::join(blamed_part_phrases(machine, finding), " "), finding.message));
   for (const Evidence& evidence : finding.evidence) {
     lines.push_back(fmt::format("  {}: {}", place_phrase(machine, evidence), evidence.text));
@@ -40,13 +40,13 @@ void add_finding_lines(const Finding& finding, const Machine& machine, std::vect
 }
 
 JunitCase check_case(const CheckTally& tally, const Diagnosis& diagnosis, std::optional<Severity> failing) {
-  JunitCase test{.name = tally.code};
+  JunitCase test{.name = std::string(tally.code)};
   for (const Finding& finding : diagnosis.findings) {
     if (finding.code != tally.code) {
       continue;
     }
     add_finding_lines(finding, diagnosis.machine, test.details);
-    if (failing && *finding.severity >= *failing && test.outcome == Outcome::passed) {
+    if (failing && finding.severity >= *failing && test.outcome == Outcome::passed) {
       test.outcome = Outcome::failure;
       test.message = finding.message;
     }

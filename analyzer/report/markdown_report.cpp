@@ -22,17 +22,6 @@ std::string code_block(const std::vector<std::string>& lines, std::string_view l
   return fmt::format("{0}{1}\n{2}{0}\n\n", fence, language, body);
 }
 
-// The findings for which a vendor may have to replace or reseat something.
-bool blames_hardware(const Finding& finding) {
-  static constexpr std::string_view codes[] = {
-      "gpu-off-bus",        "gpu-missing",     "gpu-memory",   "gpu-row-remap",
-      "gpu-firmware",       "gpu-init-failed", "gpu-slowdown", "pcie-",
-      "device-not-",        "nvlink-",         "nvswitch-",    "nic-overheat",
-      "nic-firmware-error", "nic-link-errors"};
-  return !finding.devices.empty() &&
-         std::ranges::any_of(codes, [&](std::string_view code) { return finding.code.starts_with(code); });
-}
-
 Table part_table(const Machine& machine, const Finding& finding) {
   constexpr size_t most_parts = 16;
   const auto known = [](const std::string& text) { return text.empty() ? "not shown" : text; };
@@ -68,13 +57,15 @@ std::string finding_markdown(const Diagnosis& diagnosis, size_t position) {
   const std::string part =
       fmt::format("{}", fmt::join(blamed_part_phrases(diagnosis.machine, finding), ", "));
   std::string text =
-      fmt::format("### `{}` ({}){}\n\n{}", finding.code, to_string(*finding.severity),
+      fmt::format("### `{}` ({}){}\n\n{}", finding.code.name, to_string(finding.severity),
                   part.empty() ? "" : ": " + escape_markdown(part), escape_markdown(finding.message));
   if (const std::string consequences = consequences_phrase(diagnosis, position); !consequences.empty()) {
     text += fmt::format(" It led to {}.", escape_markdown(consequences));
   }
   text += "\n\n";
-  if (blames_hardware(finding)) {
+  // A vendor may have to replace or reseat these.
+  if (!finding.devices.empty() &&
+      (finding.blames == Blames::hardware || finding.action >= Action::inspect_hardware)) {
     text += markdown_table(part_table(diagnosis.machine, finding)) + "\n";
   }
   if (const auto lines = evidence_lines(diagnosis, position); !lines.empty()) {

@@ -82,7 +82,7 @@ std::string machine_phrase(const Machine& machine) {
 std::string verdict_phrase(const Diagnosis& diagnosis) {
   std::map<Severity, size_t> roots;
   for (const Finding& finding : diagnosis.findings) {
-    roots[*finding.severity] += finding.caused_by ? 0 : 1;
+    roots[finding.severity] += finding.caused_by ? 0 : 1;
   }
   size_t passed = 0;
   size_t not_possible = 0;
@@ -173,7 +173,8 @@ std::string consequences_phrase(const Diagnosis& diagnosis, size_t position) {
   std::vector<std::string> order;
   std::map<std::string, std::set<Address>> devices_by_brief;
   for (const Finding* consequence : diagnosis.consequences_of(position)) {
-    const std::string& brief = consequence->brief.empty() ? consequence->code : consequence->brief;
+    const std::string brief =
+        consequence->brief.empty() ? std::string(consequence->code) : consequence->brief;
     if (!devices_by_brief.contains(brief)) {
       order.push_back(brief);
     }

@@ -1,5 +1,7 @@
 #include "analyzer/report/picture_marks.h"
 
+#include "rulegen/ids.h"
+
 namespace topotriage {
 namespace {
 
@@ -26,11 +28,12 @@ std::vector<Mark> marks_of_findings(const Diagnosis& diagnosis) {
   marks.reserve(diagnosis.findings.size());
   size_t roots = 0;
   for (const Finding& finding : diagnosis.findings) {
-    marks.push_back({.severity = *finding.severity,
-                     .is_consequence = finding.caused_by.has_value(),
-                     .number = finding.caused_by ? marks.at(*finding.caused_by).number : ++roots,
-                     .text = finding.caused_by && !finding.brief.empty() ? finding.brief : finding.code,
-                     .is_on_link = finding.code.starts_with("pcie-link-")});
+    marks.push_back(
+        {.severity = finding.severity,
+         .is_consequence = finding.caused_by.has_value(),
+         .number = finding.caused_by ? marks.at(*finding.caused_by).number : ++roots,
+         .text = finding.caused_by && !finding.brief.empty() ? finding.brief : std::string(finding.code),
+         .is_on_link = finding.is_in(group::weak_link)});
   }
   return marks;
 }

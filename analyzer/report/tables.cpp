@@ -105,7 +105,7 @@ Table timeline_table(const Machine& machine) {
 Table check_table(const Diagnosis& diagnosis) {
   Table rows;
   for (const CheckTally& tally : diagnosis.checks) {
-    rows.push_back({tally.code, std::to_string(tally.passed), std::to_string(tally.failed),
+    rows.push_back({std::string(tally.code), std::to_string(tally.passed), std::to_string(tally.failed),
                     std::to_string(tally.skipped), tally.lacking()});
   }
   return with_header({"Check", "Passed", "Failed", "Skipped", "Lacking"}, rows);

@@ -80,15 +80,15 @@ class TextReport {
 
   void write_finding(size_t position) {
     const Finding& finding = diagnosis_.findings[position];
-    out_.end_line().put(to_string(*finding.severity), tone_of(*finding.severity), headline_indent);
-    out_.put(finding.code, Tone::strong);
+    out_.end_line().put(to_string(finding.severity), tone_of(finding.severity), headline_indent);
+    out_.put(finding.code.name, Tone::strong);
     for (const std::string& phrase : blamed_part_phrases(machine_, finding)) {
       out_.put("   " + phrase);
     }
     out_.end_line().put("  ").wrap(finding.message);
     write_evidence(finding);
     if (finding.caused_by) {
-      detail("caused by").wrap(diagnosis_.findings[*finding.caused_by].code);
+      detail("caused by").wrap(diagnosis_.findings[*finding.caused_by].code.name);
     }
     if (const std::string consequences = consequences_phrase(diagnosis_, position); !consequences.empty()) {
       detail("led to").wrap(consequences);
@@ -174,7 +174,7 @@ class TextReport {
     write_list("Harmless", diagnosis_.harmless);
     std::vector<std::string> ignored;
     for (const Finding& finding : diagnosis_.ignored) {
-      ignored.push_back(fmt::format("{} {}", finding.code, fmt::join(finding.devices, " ")));
+      ignored.push_back(fmt::format("{} {}", finding.code.name, fmt::join(finding.devices, " ")));
     }
     write_list("Ignored", ignored);
     write_sources();

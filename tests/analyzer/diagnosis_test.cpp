@@ -3,38 +3,30 @@
 #include "analyzer/report/junit.h"
 #include "analyzer/report/markdown_report.h"
 #include "analyzer/report/text_report.h"
-#include "analyzer/rules/core/catalogue.h"
 #include "parsers/facts/text.h"
 #include "tests/support/machines.h"
 
 namespace topotriage {
 
-TEST_CASE("every code has an area, a meaning and a fix") {
-  for (const auto& entry : catalogue().rules()) {
-    CAPTURE(entry.first);
-    CHECK_FALSE(entry.second.area.empty());
-    CHECK_FALSE(entry.second.meaning.empty());
-    CHECK_FALSE(entry.second.fix.empty());
-  }
-}
-
 TEST_CASE("a site's policy changes the verdict, and an ignored finding is still counted") {
   const Machine machine = diagnose_bundle("include hgx-h100\nset mlx5_2 width=8\nset mlx5_3 width=4").machine;
   const std::string code = "pcie-link-width-degraded";
-  const Address first = finding_of(diagnose(machine), code).devices.front();
+  const Address first = finding_of(diagnose(machine, builtin_rulebook()), code).devices.front();
 
-  const Diagnosis all_ignored = diagnose(machine, {.ignores = {{code}}});
+  const Diagnosis all_ignored = diagnose(machine, builtin_rulebook(), {.ignores = {{code}}});
   CHECK(all_ignored.verdict == Verdict::clean);
   CHECK(all_ignored.ignored.size() == 2);
   CHECK(tally_of(all_ignored, code).ignored == 2);
   CHECK(contains(text_report(all_ignored), "2 findings ignored"));
 
-  const Diagnosis one_ignored = diagnose(machine, {.ignores = {{code, first}}});
+  const Diagnosis one_ignored = diagnose(machine, builtin_rulebook(), {.ignores = {{code, first}}});
   CHECK(alarms(one_ignored) == Codes{code});
   CHECK(one_ignored.findings.front().devices.front() != first);
 
-  CHECK(diagnose(machine, {.severities = {{code, Severity::error}}}).verdict == Verdict::fault);
-  CHECK(diagnose(machine, {.severities = {{code, Severity::info}}}).verdict == Verdict::clean);
+  CHECK(diagnose(machine, builtin_rulebook(), {.severities = {{code, Severity::error}}}).verdict ==
+        Verdict::fault);
+  CHECK(diagnose(machine, builtin_rulebook(), {.severities = {{code, Severity::info}}}).verdict ==
+        Verdict::clean);
 }
 
 TEST_CASE("the report ends with the fewest commands that would settle what is open") {

@@ -25,7 +25,8 @@ Codes changed_fields(const Difference& difference) {
 }
 
 Diagnosis against_baseline(const Machine& machine, const Snapshot& baseline) {
-  return diagnose(machine, {}, compare_with_baseline(machine, baseline, "good.json"));
+  return diagnose(machine, builtin_rulebook(), {},
+                  compare_with_baseline(machine, builtin_rulebook(), baseline, "good.json"));
 }
 
 std::string two_branch_server(const std::string& buses) {
@@ -108,7 +109,7 @@ TEST_CASE("a baseline turns a missing branch into a finding") {
 
   const Diagnosis same =
       against_baseline(diagnose_bundle(two_branch_server("40,50") + "seed 3").machine, baseline);
-  CHECK(alarms(same) == alarms(diagnose(same.machine)));
+  CHECK(alarms(same) == alarms(diagnose(same.machine, builtin_rulebook())));
   CHECK_FALSE(has_finding(same, "baseline-differs"));
 }
 
@@ -121,7 +122,7 @@ TEST_CASE("an empty port and the baseline's GPU behind it are one fault") {
 
 TEST_CASE("a baseline finds a narrow link that looks normal by itself, and notes other differences") {
   const Machine machine = diagnose_bundle(small_server + "set ^gpus max-width=8\nbios 9.9").machine;
-  CHECK(alarms(diagnose(machine)).empty());
+  CHECK(alarms(diagnose(machine, builtin_rulebook())).empty());
   const Diagnosis diagnosis = against_baseline(machine, small_server_with(""));
   CHECK(has_finding(diagnosis, "pcie-link-width-degraded"));
   CHECK(finding_of(diagnosis, "baseline-differs").severity == Severity::info);

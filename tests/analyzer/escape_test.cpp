@@ -61,8 +61,14 @@ Diagnosis with_hostile_fields(Diagnosis diagnosis) {
     board.serial = board.model = text;
   }
   machine.timeline.events.push_back({.kind = "xid", .variant = text, .first = {.evidence = evidence}});
-  Finding finding{"gpu-off-bus", Severity::error,          text,      text, text,
-                  {text},        {pci_address("14:00.0")}, {evidence}};
+  Finding finding{.code = Code("gpu-off-bus"),
+                  .severity = Severity::error,
+                  .message = text,
+                  .brief = text,
+                  .fix = text,
+                  .commands = {text},
+                  .devices = {pci_address("14:00.0")},
+                  .evidence = {evidence}};
   diagnosis.findings = {finding, finding};
   diagnosis.findings.back().caused_by = 0;
   diagnosis.verdict = Verdict::fault;
@@ -187,7 +193,7 @@ TEST_CASE("hostile text stays text in a diff") {
 TEST_CASE("hostile text stays text in each report of a fleet") {
   const Fleet& fleet = hostile_inputs().fleet;
   check_is_inert(fleet_text(fleet, {}, /*is_verbose=*/true));
-  check_markup_is_inert(fleet_html(fleet));
+  check_markup_is_inert(fleet_html(fleet, builtin_rulebook()));
   check_markdown_is_inert(fleet_markdown(fleet));
   check_xml_is_inert(fleet_junit(fleet, Severity::warning));
   check_json_is_inert(fleet_json(fleet));

@@ -102,7 +102,7 @@ TEST_CASE("the fleet page puts each node under its causes, and an unread one not
        .verdict = Verdict::fault,
        .findings = {{"gpu-off-bus", Severity::error}, {"pcie-link-width-degraded", Severity::warning}}});
   builder.add_unread(2, "junk", {{ErrorType::input_unreadable, "junk", "it is empty"}});
-  const std::string page = fleet_html(builder.finish());
+  const std::string page = fleet_html(builder.finish(), builtin_rulebook());
   const auto grid = [&](std::string_view title) { return before(after(page, title), "</article>"); };
   CHECK(contains(grid("✕ 1 node</span> gpu-off-bus"), "</span> bad"));
   CHECK(contains(grid("▲ 1 node</span> pcie-link-width-degraded"), "</span> bad"));

@@ -94,7 +94,7 @@ TEST_CASE("each kernel fault gives its one finding, and a quiet boot gives none"
     CAPTURE(std::string(fault.message));
     const Diagnosis diagnosis = after_quiet_boot({fault.message});
     REQUIRE(diagnosis.findings.size() == 1);
-    CHECK(diagnosis.findings[0].code == fault.code);
+    CHECK(diagnosis.findings[0].code.name == fault.code);
     CHECK(diagnosis.findings[0].severity == fault.severity);
     CHECK(!diagnosis.findings[0].fix.empty());
   }

@@ -44,7 +44,7 @@ TEST_CASE("without a PCI listing only some GPUs settle the platform") {
 TEST_CASE("a guest with no NVSwitch leaves the fabric to its host") {
   const Machine guest = build_machine(facts_of(in::pci_listing("2330", 8, 0)), true);
   CHECK(guest.platform.needs_fabric_manager == false);
-  CHECK(alarms(diagnose(guest)).empty());
+  CHECK(alarms(diagnose(guest, builtin_rulebook())).empty());
 }
 
 TEST_CASE("the fixtures' platforms are named, and Grace root ports are not NVSwitches") {

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "analyzer/rules/core/catalogue.h"
-#include "analyzer/rules/core/cause_table.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/kernel_samples.h"
 
@@ -15,8 +14,9 @@ namespace {
 Codes chains_of(const std::vector<Finding>& findings) {
   Codes chains;
   for (const Finding& finding : findings) {
-    chains.push_back(finding.caused_by ? finding.code + "<" + findings[*finding.caused_by].code
-                                       : finding.code);
+    chains.push_back(finding.caused_by
+                         ? fmt::format("{}<{}", finding.code.name, findings[*finding.caused_by].code.name)
+                         : std::string(finding.code));
   }
   return chains;
 }
@@ -26,10 +26,8 @@ Codes chains_in_log(const std::string& log) {
 }
 
 Finding present_fault(std::string_view code, std::vector<Address> devices = {}) {
-  return {.code = std::string(code),
-          .severity = Severity::error,
-          .message = "Seen.",
-          .devices = std::move(devices)};
+  Verdicts out(*builtin_rulebook().find_code(code));
+  return out.fail(std::move(devices)).rate(Severity::error).say("Seen.").finding();
 }
 
 Codes chains_of_states(std::initializer_list<std::string_view> codes) {
@@ -37,7 +35,7 @@ Codes chains_of_states(std::initializer_list<std::string_view> codes) {
   for (const std::string_view code : codes) {
     findings.push_back(present_fault(code));
   }
-  return chains_of(order_by_cause({}, findings));
+  return chains_of(order_by_cause({}, builtin_rulebook(), findings));
 }
 
 }  // namespace
@@ -94,11 +92,12 @@ TEST_CASE("a dead switch comes before the GPU below it, and not before another")
   Machine machine;
   machine.timeline.devices[pci_address("30:00.0")].buses = {0x31, 0x3f};
   const Finding dead_switch = present_fault("device-not-responding", {pci_address("30:00.0")});
-  CHECK(chains_of(
-            order_by_cause(machine, {present_fault("gpu-off-bus", {pci_address("3b:00.0")}), dead_switch})) ==
+  CHECK(chains_of(order_by_cause(machine, builtin_rulebook(),
+                                 {present_fault("gpu-off-bus", {pci_address("3b:00.0")}), dead_switch})) ==
         Codes{"device-not-responding", "gpu-off-bus<device-not-responding"});
-  CHECK(chains_of(order_by_cause(machine, {present_fault("gpu-off-bus", {pci_address("9b:00.0")}),
-                                           dead_switch})) == Codes{"gpu-off-bus", "device-not-responding"});
+  CHECK(chains_of(order_by_cause(machine, builtin_rulebook(),
+                                 {present_fault("gpu-off-bus", {pci_address("9b:00.0")}), dead_switch})) ==
+        Codes{"gpu-off-bus", "device-not-responding"});
 }
 
 TEST_CASE("what two sources say of one device is one finding") {
@@ -107,42 +106,28 @@ TEST_CASE("what two sources say of one device is one finding") {
   from_log.evidence = {{"dmesg.txt", 4, "Xid 79"}};
   from_listing.evidence = {{"lspci.txt", 9, "rev ff"}};
   const std::vector<Finding> joined =
-      order_by_cause({}, {from_log, from_listing, present_fault("gpu-off-bus", {pci_address("9b:00.0")})});
+      order_by_cause({}, builtin_rulebook(),
+                     {from_log, from_listing, present_fault("gpu-off-bus", {pci_address("9b:00.0")})});
   REQUIRE(joined.size() == 2);
   CHECK(joined[0].evidence.size() == 2);
-}
-
-TEST_CASE("the cause table names only codes that exist, and every code has a rank") {
-  for (const CauseRule& rule : cause_table()) {
-    for (const auto* codes : {&rule.causes, &rule.effects}) {
-      for (const std::string_view code : *codes) {
-        CAPTURE(std::string(code));
-        CHECK((code == "xid-45" || catalogue().find(code) != nullptr));
-      }
-    }
-  }
-  for (const auto& [code, rule] : catalogue().rules()) {
-    CAPTURE(std::string(rule.code));
-    CHECK(gravity_rank(code) < gravity_rank("no-such-code"));
-  }
 }
 
 TEST_CASE("any mix of findings keeps them all, each after its cause, in one order") {
   std::mt19937 random(11);
   for (int round = 0; round < 40; ++round) {
     std::vector<Finding> findings;
-    for (const auto& [code, rule] : catalogue().rules()) {
+    for (const auto& [code, rule] : builtin_rulebook().codes()) {
       if (random() % 3 == 0) {
         findings.push_back(present_fault(code, {Address{.bus = static_cast<uint8_t>(random() % 2)}}));
       }
     }
-    const std::vector<Finding> ordered = order_by_cause({}, findings);
+    const std::vector<Finding> ordered = order_by_cause({}, builtin_rulebook(), findings);
     REQUIRE(ordered.size() == findings.size());
     for (size_t position = 0; position < ordered.size(); ++position) {
       CHECK((!ordered[position].caused_by || *ordered[position].caused_by < position));
     }
     std::ranges::shuffle(findings, random);
-    CHECK(chains_of(order_by_cause({}, findings)) == chains_of(ordered));
+    CHECK(chains_of(order_by_cause({}, builtin_rulebook(), findings)) == chains_of(ordered));
   }
 }
 

@@ -41,7 +41,7 @@ TEST_CASE("the tree shows a port that is to blame, and which NIC a DMA function 
 TEST_CASE("a device that does not matter is drawn once a finding names it") {
   Diagnosis diagnosis = diagnose_small_machine();
   diagnosis.findings = {
-      {.code = "iommu-fault", .severity = Severity::warning, .devices = {pci_address("15:00.0")}}};
+      {.code = Code("iommu-fault"), .severity = Severity::warning, .devices = {pci_address("15:00.0")}}};
   const std::string tree = tree_report(diagnosis);
   CHECK(line_with(tree, "NVMe drive").starts_with("▲ 1"));
   CHECK_FALSE(contains(tree, "Not drawn"));
@@ -56,7 +56,7 @@ TEST_CASE("a faulty device that the listing lacks is still in the tree") {
 TEST_CASE("with no PCI tree, the GPUs are listed and a cause with no device is still told") {
   Diagnosis diagnosis = diagnose_text("GPU 0: NVIDIA L4 (UUID: GPU-11111111-2222-3333-4444-555555555555)\n");
   diagnosis.findings = {
-      {.code = "fm-not-running", .severity = Severity::error, .message = "It has stopped."}};
+      {.code = Code("fm-not-running"), .severity = Severity::error, .message = "It has stopped."}};
   const std::string tree = tree_report(diagnosis);
   CHECK(contains(tree, "The input shows no PCI tree"));
   CHECK(contains(line_with(tree, "└─ GPU 0"), "NVIDIA L4"));
@@ -70,7 +70,7 @@ TEST_CASE("a picture of too many devices keeps the faulty one and counts the res
     device.address = {domain};
     device.kind = DeviceKind::gpu;
   }
-  diagnosis.findings = {{.code = "gpu-off-bus", .severity = Severity::error, .devices = {{1099}}}};
+  diagnosis.findings = {{.code = Code("gpu-off-bus"), .severity = Severity::error, .devices = {{1099}}}};
   const Picture picture = picture_of(diagnosis);
   CHECK(picture.groups.at(0).nodes.back().marks.size() == 1);
   CHECK(picture.left_out == "Not drawn: 76 GPUs.");

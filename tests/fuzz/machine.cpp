@@ -65,7 +65,7 @@ Diagnosis diagnose_all(const Files& files, const Limits& limits) {
     }
     reader.read_member(member, content);
   }
-  return diagnose(build_machine(reader.finish()));
+  return diagnose(build_machine(reader.finish()), builtin_rulebook());
 }
 
 }  // namespace topotriage::fuzz

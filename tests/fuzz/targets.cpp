@@ -85,7 +85,8 @@ void compare_with_small_machine(const Snapshot& saved) {
   require_printable(fleet_text(fleet, {}, true));
   require_printable(fleet_json(fleet));
 
-  render_and_check(diagnose(machine, {}, compare_with_baseline(machine, saved, "saved")));
+  render_and_check(diagnose(machine, builtin_rulebook(), {},
+                            compare_with_baseline(machine, builtin_rulebook(), saved, "saved")));
 }
 
 // A Failure is the typed error of a bad report. Any other exception is a bug.

@@ -190,7 +190,7 @@ TEST_CASE("cut and garbled kernel lines still give findings with evidence and a 
       log += line.substr(0, line.size() - (random() % 2 == 0 ? 0 : random() % 40)) + "\n";
     }
     for (const Finding& finding : diagnose_text(log).findings) {
-      CAPTURE(finding.code);
+      CAPTURE(finding.code.name);
       CHECK(!finding.evidence.empty());
       CHECK(!finding.fix.empty());
     }

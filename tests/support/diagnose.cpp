@@ -33,11 +33,11 @@ Facts facts_of_files(const Files& files) {
 }
 
 Diagnosis diagnose_text(std::string_view text) {
-  return diagnose(build_machine(facts_of(text)));
+  return diagnose(build_machine(facts_of(text)), builtin_rulebook());
 }
 
 Diagnosis diagnose_files(const Files& files) {
-  return diagnose(build_machine(facts_of_files(files)));
+  return diagnose(build_machine(facts_of_files(files)), builtin_rulebook());
 }
 
 std::string fixture_path(std::string_view name) {
@@ -45,21 +45,21 @@ std::string fixture_path(std::string_view name) {
 }
 
 Diagnosis diagnose_fixture(std::string_view name) {
-  return diagnose(build_machine(read_inputs({fixture_path(name)})));
+  return diagnose(build_machine(read_inputs({fixture_path(name)})), builtin_rulebook());
 }
 
 Codes alarms(const Diagnosis& diagnosis) {
   Codes codes;
   for (const Finding& finding : diagnosis.findings) {
     if (finding.severity != Severity::info) {
-      codes.push_back(finding.code);
+      codes.emplace_back(finding.code.name);
     }
   }
   return codes;
 }
 
 const Finding& finding_of(const Diagnosis& diagnosis, std::string_view code) {
-  const auto found = std::ranges::find(diagnosis.findings, code, &Finding::code);
+  const auto found = std::ranges::find(diagnosis.findings, Code(code), &Finding::code);
   const bool is_found = found != diagnosis.findings.end();
   REQUIRE_MESSAGE(is_found,
                   fmt::format("no finding {} among [{}]", code, fmt::join(alarms(diagnosis), ", ")));
@@ -67,12 +67,12 @@ const Finding& finding_of(const Diagnosis& diagnosis, std::string_view code) {
 }
 
 bool has_finding(const Diagnosis& diagnosis, std::string_view code) {
-  return std::ranges::count(diagnosis.findings, code, &Finding::code) > 0;
+  return std::ranges::count(diagnosis.findings, Code(code), &Finding::code) > 0;
 }
 
 CheckTally tally_of(const Diagnosis& diagnosis, std::string_view code) {
-  const auto found = std::ranges::find(diagnosis.checks, code, &CheckTally::code);
-  return found == diagnosis.checks.end() ? CheckTally{.code = std::string(code)} : *found;
+  const auto found = std::ranges::find(diagnosis.checks, Code(code), &CheckTally::code);
+  return found == diagnosis.checks.end() ? CheckTally{.code = Code(code)} : *found;
 }
 
 bool has_error(const std::vector<InputError>& errors, ErrorType type) {

@@ -31,10 +31,10 @@ std::string outline_of(const Diagnosis& diagnosis) {
       fmt::format("{}; {}; {}; {} devices, {} GPUs\n", to_string(diagnosis.verdict), machine_phrase(machine),
                   topology_phrase(machine), machine.pci.devices.size(), machine.gpus.all.size());
   for (const Finding& finding : diagnosis.findings) {
-    outline += fmt::format("{} {}\n", finding.code, fmt::join(finding.devices, " "));
+    outline += fmt::format("{} {}\n", finding.code.name, fmt::join(finding.devices, " "));
   }
   for (const CheckTally& tally : diagnosis.checks) {
-    outline += fmt::format("{} {}/{}/{}\n", tally.code, tally.passed, tally.failed, tally.skipped);
+    outline += fmt::format("{} {}/{}/{}\n", tally.code.name, tally.passed, tally.failed, tally.skipped);
   }
   for (const LogEvent& event : machine.timeline.events) {
     outline += fmt::format("{} x{}\n", event_phrase(event), event.count);

@@ -26,7 +26,8 @@ ConfigSample& ConfigSample::extended(size_t offset, unsigned id, unsigned next) 
 
 Diagnosis diagnose_machine(std::string_view description, generator::Form form,
                            std::optional<bool> virtualization) {
-  return diagnose(build_machine(facts_of_files(generator::generate(description, form)), virtualization));
+  return diagnose(build_machine(facts_of_files(generator::generate(description, form)), virtualization),
+                  builtin_rulebook());
 }
 
 std::string machine_as_text(std::string_view description, generator::Form form) {

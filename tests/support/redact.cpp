@@ -15,7 +15,7 @@ namespace {
 std::vector<std::string> report_without_identifiers(const Facts& facts) {
   static const Pattern differing(
       R"re(^ *"(host|uuid|serial|cluster_uuid|imex_nodes|nvidia\.com/\S+|variant|message|fix|source|text)": ")re");
-  Diagnosis diagnosis = diagnose(build_machine(facts));
+  Diagnosis diagnosis = diagnose(build_machine(facts), builtin_rulebook());
   diagnosis.machine.sources.clear();
   const std::string report = json_report(diagnosis);
   std::vector<std::string> lines;

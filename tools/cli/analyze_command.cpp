@@ -33,7 +33,7 @@ std::string render_diagnosis(const Diagnosis& diagnosis, const std::string& form
   return text_report(diagnosis, {terminal_style(arguments), arguments.has("verbose"), input_name});
 }
 
-std::map<std::string, Verdicts> compare_with_given_baseline(Machine& machine, const Arguments& arguments) {
+VerdictsByCode compare_with_given_baseline(Machine& machine, const Arguments& arguments) {
   if (!arguments.has("baseline")) {
     return {};
   }
@@ -44,17 +44,17 @@ std::map<std::string, Verdicts> compare_with_given_baseline(Machine& machine, co
     machine.errors.push_back(
         {error.type, name, fmt::format("in the baseline, {}: {}", error.source, error.message)});
   }
-  return compare_with_baseline(machine, baseline, name);
+  return compare_with_baseline(machine, builtin_rulebook(), baseline, name);
 }
 
 int run_analyze(const Arguments& arguments) {
   const std::string format = arguments.choice("format", {"text", "json", "markdown", "html", "junit"});
-  const Policy policy = policy_given(arguments);
+  const Policy policy = policy_given(arguments, builtin_rulebook());
   const std::optional<Severity> failing = failing_severity(arguments);
 
   Machine machine = read_machine(arguments.operands, arguments);
-  std::map<std::string, Verdicts> compared = compare_with_given_baseline(machine, arguments);
-  const Diagnosis diagnosis = diagnose(std::move(machine), policy, std::move(compared));
+  VerdictsByCode compared = compare_with_given_baseline(machine, arguments);
+  const Diagnosis diagnosis = diagnose(std::move(machine), builtin_rulebook(), policy, std::move(compared));
   if (!was_anything_read(diagnosis.machine)) {
     complain_about(diagnosis.machine.errors);
     if (format == "json" || format == "junit") {

@@ -1,14 +1,13 @@
 #include "analyzer/report/explain.h"
-#include "analyzer/rules/core/catalogue.h"
 #include "parsers/facts/text.h"
 #include "tools/cli/output.h"
 
 namespace topotriage {
 namespace {
 
-Failure unknown_code(const std::string& word) {
+Failure unknown_code(const Rulebook& rulebook, const std::string& word) {
   std::vector<std::string> similar;
-  for (const auto& [code, rule] : catalogue().rules()) {
+  for (const auto& [code, rule] : rulebook.codes()) {
     if (contains(code, word)) {
       similar.emplace_back(code);
     }
@@ -21,7 +20,7 @@ Failure unknown_code(const std::string& word) {
   return {ErrorType::usage, fmt::format("'{}' is not a finding code; {}", word, hint)};
 }
 
-CodeExplanation look_up(const std::vector<std::string>& words) {
+CodeExplanation look_up(const Rulebook& rulebook, const std::vector<std::string>& words) {
   const std::string topic = to_lower(words.front());
   if (topic == "xid" || topic == "sxid") {
     const std::optional<int> number = words.size() == 2 ? parse_integer(words[1]) : std::nullopt;
@@ -33,19 +32,20 @@ CodeExplanation look_up(const std::vector<std::string>& words) {
   if (words.size() > 1) {
     throw Failure(ErrorType::usage, "`explain` takes one code");
   }
-  if (const auto explanation = explain_code(topic)) {
+  if (const auto explanation = explain_code(rulebook, topic)) {
     return *explanation;
   }
-  throw unknown_code(topic);
+  throw unknown_code(rulebook, topic);
 }
 
 int run_explain(const Arguments& arguments) {
   const bool is_markdown = arguments.choice("format", {"text", "markdown"}) == "markdown";
+  const Rulebook& rulebook = builtin_rulebook();
   const TerminalStyle style = terminal_style(arguments);
   if (arguments.operands.empty()) {
-    write_standard_output(is_markdown ? catalogue_markdown() : catalogue_list(style));
+    write_standard_output(is_markdown ? catalogue_markdown(rulebook) : catalogue_list(rulebook, style));
   } else {
-    write_standard_output(explanation_text(look_up(arguments.operands), style));
+    write_standard_output(explanation_text(look_up(rulebook, arguments.operands), style));
   }
   return exit_ok;
 }

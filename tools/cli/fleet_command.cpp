@@ -91,7 +91,7 @@ Fleet read_fleet(const Arguments& arguments) {
                          std::get<std::vector<InputError>>(std::move(loaded)));
     }
   });
-  return builder.finish(hosts, policy_given(arguments));
+  return builder.finish(hosts, policy_given(arguments, builtin_rulebook()));
 }
 
 std::string render_fleet(const Fleet& fleet, const std::string& format, const Arguments& arguments) {
@@ -102,7 +102,7 @@ std::string render_fleet(const Fleet& fleet, const std::string& format, const Ar
     return fleet_csv(fleet);
   }
   if (format == "html") {
-    return fleet_html(fleet);
+    return fleet_html(fleet, builtin_rulebook());
   }
   if (format == "markdown") {
     return fleet_markdown(fleet);

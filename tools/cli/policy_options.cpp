@@ -1,14 +1,13 @@
 #include "tools/cli/policy_options.h"
 
-#include "analyzer/rules/core/catalogue.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
 namespace {
 
 // A misspelled code would silently do nothing.
-std::string known_code(std::string_view code) {
-  if (catalogue().find(code) == nullptr) {
+std::string known_code(const Rulebook& rulebook, std::string_view code) {
+  if (rulebook.find_code(code) == nullptr) {
     throw Failure(ErrorType::usage,
                   fmt::format("'{}' is not a finding code; `topotriage explain` lists them", code));
   }
@@ -27,28 +26,28 @@ Options policy_options() {
           {"config", "FILE", "read options from FILE, one 'name = value' a line"}};
 }
 
-Policy policy_given(const Arguments& arguments) {
+Policy policy_given(const Arguments& arguments, const Rulebook& rulebook) {
   Policy policy;
   for (const std::string& value : arguments.values("ignore")) {
     const std::optional<Address> device = parse_address(after(value, "@"));
     if (contains(value, "@") && !device) {
       throw Failure(ErrorType::usage, fmt::format("--ignore {}: write the address as 0000:9b:00.0", value));
     }
-    policy.ignores.push_back({known_code(before(value, "@")), device});
+    policy.ignores.push_back({known_code(rulebook, before(value, "@")), device});
   }
   for (const std::string& value : arguments.values("severity")) {
-    const std::optional<Severity> severity = parse_severity(after(value, "="));
+    const std::optional<Severity> severity = parse_term<Severity>(after(value, "="));
     if (!severity) {
       throw Failure(ErrorType::usage,
                     fmt::format("--severity {}: write CODE=info, CODE=warning or CODE=error", value));
     }
-    policy.severities[known_code(before(value, "="))] = *severity;
+    policy.severities[known_code(rulebook, before(value, "="))] = *severity;
   }
   return policy;
 }
 
 std::optional<Severity> failing_severity(const Arguments& arguments) {
-  return parse_severity(arguments.choice("fail-on", {"warning", "error", "never"}));
+  return parse_term<Severity>(arguments.choice("fail-on", {"warning", "error", "never"}));
 }
 
 int exit_code_for(Verdict verdict, bool has_input_errors, std::optional<Severity> failing) {

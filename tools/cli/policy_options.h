@@ -13,7 +13,7 @@ Options fail_on_options();
 // --ignore, --severity and --config.
 Options policy_options();
 
-Policy policy_given(const Arguments& arguments);
+Policy policy_given(const Arguments& arguments, const Rulebook& rulebook);
 
 // The least severity that gives exit code 1; nothing for "never".
 std::optional<Severity> failing_severity(const Arguments& arguments);

@@ -78,7 +78,8 @@ int run_redact(const Arguments& arguments) {
   Facts copy;
   write_output(arguments, [&](const ByteSink& sink) { copy = redactor.write(sink); });
   const std::vector<std::string> differences =
-      differences_between(diagnose(build_machine(original)), diagnose(build_machine(copy)));
+      differences_between(diagnose(build_machine(original), builtin_rulebook()),
+                          diagnose(build_machine(copy), builtin_rulebook()));
 
   std::string text = describe_redaction(redactor.summary(), arguments.value("output"));
   text += differences.empty() ? "The copy has the same diagnosis as the input.\n"

@@ -34,7 +34,7 @@ OnError fail_to_read(const std::string& path) {
 
 SnapshotLoader::SnapshotLoader(const Arguments& arguments)
     : limits_(limits_given(arguments)),
-      policy_(policy_given(arguments)),
+      policy_(policy_given(arguments, builtin_rulebook())),
       virtualization_(virtualization_given(arguments)) {}
 
 std::variant<Diagnosis, std::string> SnapshotLoader::read(const std::string& input) const {
@@ -50,7 +50,7 @@ std::variant<Diagnosis, std::string> SnapshotLoader::read(const std::string& inp
   const bool is_damaged = std::ranges::any_of(
       facts.errors, [](const InputError& error) { return error.type != ErrorType::input_unrecognized; });
   if (reports == 0 || facts.anything_recognized() || is_damaged) {
-    return diagnose(build_machine(facts, virtualization_), policy_);
+    return diagnose(build_machine(facts, virtualization_), builtin_rulebook(), policy_);
   }
   if (reports > 1) {
     throw Failure(ErrorType::input_mixed,

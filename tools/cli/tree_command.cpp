@@ -10,8 +10,9 @@ namespace {
 
 int run_tree(const Arguments& arguments) {
   const bool is_svg = arguments.choice("format", {"text", "svg"}) == "svg";
-  const Policy policy = policy_given(arguments);
-  const Diagnosis diagnosis = diagnose(read_machine(arguments.operands, arguments), policy);
+  const Policy policy = policy_given(arguments, builtin_rulebook());
+  const Diagnosis diagnosis =
+      diagnose(read_machine(arguments.operands, arguments), builtin_rulebook(), policy);
   complain_about(diagnosis.machine.errors);
   if (!was_anything_read(diagnosis.machine)) {
     return exit_cannot_run;

@@ -4,7 +4,6 @@
 
 #include "analyzer/report/fleet_report.h"
 #include "analyzer/report/html/page.h"
-#include "analyzer/rules/core/catalogue.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -12,7 +11,8 @@ namespace {
 
 class FleetPage {
  public:
-  explicit FleetPage(const Fleet& fleet) : fleet_(fleet), outlier_counts_(fleet.machines.size()) {
+  FleetPage(const Fleet& fleet, const Rulebook& rulebook)
+      : fleet_(fleet), rulebook_(rulebook), outlier_counts_(fleet.machines.size()) {
     for (const Outlier& outlier : fleet.outliers) {
       ++outlier_counts_[outlier.machine];
     }
@@ -108,7 +108,7 @@ class FleetPage {
 
   Markup cause_grid(const FleetCause& cause) const {
     // A saved report may come from a version with other codes.
-    const Rule* rule = catalogue().find(cause.code);
+    const Rule* rule = rulebook_.find_code(cause.code);
     const Markup words = rule == nullptr
                              ? Markup()
                              : markup("<p>{}</p><p><b>What to do.</b> {}</p>", rule->meaning, rule->fix);
@@ -140,14 +140,15 @@ class FleetPage {
   }
 
   const Fleet& fleet_;
+  const Rulebook& rulebook_;
   std::vector<size_t> outlier_counts_;
   std::map<std::string, size_t> kind_counts_;
 };
 
 }  // namespace
 
-std::string fleet_html(const Fleet& fleet) {
-  return FleetPage(fleet).write();
+std::string fleet_html(const Fleet& fleet, const Rulebook& rulebook) {
+  return FleetPage(fleet, rulebook).write();
 }
 
 }  // namespace topotriage

@@ -3,10 +3,11 @@
 #include <string>
 
 #include "analyzer/compare/fleet.h"
+#include "parsers/rulebook/rulebook.h"
 
 namespace topotriage {
 
 // One file that works offline, with a grid of nodes for each cause.
-std::string fleet_html(const Fleet& fleet);
+std::string fleet_html(const Fleet& fleet, const Rulebook& rulebook);
 
 }  // namespace topotriage

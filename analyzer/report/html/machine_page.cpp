@@ -80,7 +80,7 @@ class MachinePage {
       items +=
           markup("<div class=\"effect\">{}<b>{}</b> <span class=\"faint\">{} · {}</span><p>{}</p>{}</div>\n",
                  choice(static_cast<size_t>(finding - diagnosis_.findings.data()), "Show in the picture"),
-                 finding->code, to_string(*finding->severity), blamed_part(*finding), finding->message,
+                 finding->code.name, to_string(finding->severity), blamed_part(*finding), finding->message,
                  evidence(*finding));
     }
     return html_fold("Led to " + consequences_phrase(diagnosis_, position), items);
@@ -91,8 +91,8 @@ class MachinePage {
     const Mark& mark = marks_[position];
     Markup content =
         markup("{}<h2><span class=\"badge\">{} · {}</span> {} <small>{}</small></h2>\n<p>{}</p>\n",
-               choice(position, "Show in the picture"), mark.badge(), to_string(mark.severity), finding.code,
-               blamed_part(finding), finding.message);
+               choice(position, "Show in the picture"), mark.badge(), to_string(mark.severity),
+               finding.code.name, blamed_part(finding), finding.message);
     if (!finding.fix.empty()) {
       content += markup("<p><b>What to do.</b> {}</p>\n", finding.fix);
     }
@@ -160,7 +160,7 @@ class MachinePage {
     std::vector<std::string> ignored;
     ignored.reserve(diagnosis_.ignored.size());
     for (const Finding& finding : diagnosis_.ignored) {
-      ignored.push_back(fmt::format("{} {}", finding.code, blamed_part(finding)));
+      ignored.push_back(fmt::format("{} {}", finding.code.name, blamed_part(finding)));
     }
     content += html_topic("Ignored", html_list(ignored));
     content += html_fold("Every check", html_table(check_table(diagnosis_)));

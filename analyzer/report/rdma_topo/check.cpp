@@ -9,6 +9,7 @@
 #include "analyzer/rules/core/diagnosis.h"
 #include "analyzer/rules/pci/acs_redirect.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage::rdma_topo {
 namespace {
@@ -70,8 +71,8 @@ class Checker {
                                   machine_.name_of(address), address));
       }
     }
-    for (const Finding& finding : diagnose(machine_).findings) {
-      if ((finding.code == "gpu-missing" || finding.code == "gpu-off-bus") && !finding.is_history) {
+    for (const Finding& finding : diagnose(machine_, builtin_rulebook()).findings) {
+      if ((finding.code == code::gpu_missing || finding.code == code::gpu_off_bus) && !finding.is_history) {
         report_lost_gpu(finding);
       }
     }
@@ -86,11 +87,11 @@ class Checker {
 
   // An odd number of GPUs is not enough to fail: it takes an empty port, a log line or a board's NVSwitches.
   void report_lost_gpu(const Finding& finding) {
-    const std::string text = fmt::format("{}: {}", finding.code, finding.message);
+    const std::string text = fmt::format("{}: {}", finding.code.name, finding.message);
     const bool has_nvswitches =
         !pci_.of_kind(DeviceKind::nvswitch).empty() || !pci_.of_kind(DeviceKind::nic_switch_manager).empty();
     const PciDevice* device = finding.devices.empty() ? nullptr : pci_.find(finding.devices.front());
-    if (finding.code == "gpu-missing" && device == nullptr && !has_nvswitches) {
+    if (finding.code == code::gpu_missing && device == nullptr && !has_nvswitches) {
       layout_.caveats.push_back(text);
     } else if (device == nullptr || !device->is_dead()) {
       report(false, text);

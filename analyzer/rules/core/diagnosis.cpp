@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/core/checks.h"
 #include "analyzer/rules/core/root_cause.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -19,7 +20,7 @@ void add_once(std::vector<std::string>& list, std::string_view item) {
 bool is_ignored(const Finding& finding, const Policy& policy, const Machine& machine) {
   const auto is_listed = [&](std::optional<Address> device) {
     return std::ranges::any_of(policy.ignores, [&](const Policy::Ignore& ignore) {
-      return ignore.code == finding.code && ignore.device == device;
+      return ignore.code == finding.code.name && ignore.device == device;
     });
   };
   const auto kind_of = [&](Address address) {
@@ -33,22 +34,27 @@ bool is_ignored(const Finding& finding, const Policy& policy, const Machine& mac
          (!finding.devices.empty() && std::ranges::all_of(finding.devices, is_covered));
 }
 
-void complete_finding(Finding& finding, const Rule& rule, const Policy& policy) {
-  finding.code = rule.code;
-  const auto chosen = policy.severities.find(finding.code);
-  finding.severity =
-      chosen != policy.severities.end() ? chosen->second : finding.severity.value_or(rule.severity);
-  if (finding.fix.empty()) {
-    finding.fix = rule.fix;
+void apply_chosen_severity(Finding& finding, const Policy& policy) {
+  if (const auto chosen = policy.severities.find(std::string(finding.code));
+      chosen != policy.severities.end()) {
+    finding.severity = chosen->second;
+  }
+}
+
+void run_checks(const Machine& machine, const Rulebook& rulebook, VerdictsByCode& all) {
+  for (const auto& [code, definition] : rulebook.codes()) {
+    all.try_emplace(definition->code, *definition);
+  }
+  for (const Rule& rule : rulebook.entries()) {
+    for (const Check check : checks_of(rule)) {
+      check(machine, all.at(rule.code));
+    }
   }
 }
 
 // Parts of several machines do not add up to one, so counting or comparing them would invent faults.
-void withhold_counts_of_a_mix(std::string_view code, Verdicts& verdicts) {
-  static constexpr std::string_view counting_codes[] = {
-      "gpu-missing",         "nvswitch-missing",       "gpu-init-failed",
-      "topology-unexpected", "fabric-clique-mismatch", "nic-firmware-mixed"};
-  if (std::ranges::count(counting_codes, code) > 0) {
+void withhold_counts_of_a_mix(Verdicts& verdicts) {
+  if (verdicts.definition->is_in(group::counts_parts)) {
     const size_t withheld =
         std::erase_if(verdicts.findings, [](const Finding& finding) { return finding.events.empty(); });
     verdicts.skip(missing::one_machine, withheld + std::exchange(verdicts.passed, 0));
@@ -153,21 +159,18 @@ std::vector<const Finding*> Diagnosis::consequences_of(size_t position) const {
   return consequences;
 }
 
-Diagnosis diagnose(Machine machine, const Policy& policy, std::map<std::string, Verdicts> compared) {
+Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& policy, VerdictsByCode compared) {
   Diagnosis diagnosis{.machine = std::move(machine)};
   const bool is_mixed =
       std::ranges::count(diagnosis.machine.errors, ErrorType::input_mixed, &InputError::type) > 0;
   std::vector<Finding> findings;
-  for (const auto& [code, rule] : catalogue().rules()) {
-    Verdicts& verdicts = compared[std::string(code)];
-    for (const Check check : rule.checks) {
-      check(diagnosis.machine, verdicts);
-    }
+  run_checks(diagnosis.machine, rulebook, compared);
+  for (auto& [code, verdicts] : compared) {
     if (is_mixed) {
-      withhold_counts_of_a_mix(code, verdicts);
+      withhold_counts_of_a_mix(verdicts);
     }
     for (Finding& finding : verdicts.findings) {
-      complete_finding(finding, rule, policy);
+      apply_chosen_severity(finding, policy);
       (is_ignored(finding, policy, diagnosis.machine) ? diagnosis.ignored : findings)
           .push_back(std::move(finding));
     }
@@ -175,15 +178,15 @@ Diagnosis diagnose(Machine machine, const Policy& policy, std::map<std::string, 
       add_once(diagnosis.harmless, note);
     }
     if (verdicts.passed + verdicts.failed + verdicts.skipped > 0) {
-      diagnosis.checks.push_back({.code = std::string(code),
+      diagnosis.checks.push_back({.code = code,
                                   .passed = verdicts.passed,
                                   .failed = verdicts.failed,
                                   .skipped = verdicts.skipped,
                                   .reasons = verdicts.reasons});
     }
   }
-  diagnosis.findings = order_by_cause(diagnosis.machine, std::move(findings));
-  diagnosis.ignored = order_by_cause(diagnosis.machine, std::move(diagnosis.ignored));
+  diagnosis.findings = order_by_cause(diagnosis.machine, rulebook, std::move(findings));
+  diagnosis.ignored = order_by_cause(diagnosis.machine, rulebook, std::move(diagnosis.ignored));
   for (CheckTally& tally : diagnosis.checks) {
     settle_failures(tally, diagnosis);
   }

@@ -9,6 +9,7 @@
 #include "analyzer/model/labels.h"
 #include "analyzer/model/machine.h"
 #include "analyzer/rules/core/verdicts.h"
+#include "parsers/rulebook/rulebook.h"
 
 namespace topotriage {
 
@@ -32,7 +33,7 @@ struct Policy {
 };
 
 struct CheckTally {
-  std::string code;
+  Code code;
   size_t passed = 0;
   size_t failed = 0;
   size_t skipped = 0;
@@ -60,7 +61,9 @@ struct Diagnosis {
   std::vector<const Finding*> consequences_of(size_t position) const;
 };
 
-// Runs every rule. `compared` holds, by code, what a comparison with a baseline found.
-Diagnosis diagnose(Machine machine, const Policy& policy = {}, std::map<std::string, Verdicts> compared = {});
+// Runs every check. `compared` is what a comparison with a baseline found. The rulebook must outlive the
+// result.
+Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& policy = {},
+                   VerdictsByCode compared = {});
 
 }  // namespace topotriage

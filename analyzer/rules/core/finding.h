@@ -1,36 +1,50 @@
 #pragma once
 
-#include <cstdint>
+#include <algorithm>
+#include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "parsers/facts/address.h"
+#include "parsers/facts/evidence.h"
 #include "parsers/facts/log_event.h"
+#include "parsers/facts/terms.h"
 
 namespace topotriage {
 
-enum class Severity { info, warning, error };
+// Verdicts::fail(Finding) puts the entry's severity in its place.
+inline constexpr Severity severity_of_entry{-1};
 
-std::string_view to_string(Severity severity);
-std::optional<Severity> parse_severity(std::string_view name);
-
+// Made by Verdicts::fail(), from its entry in the rulebook. Its names point into that rulebook.
 struct Finding {
-  std::string code;                  // set by Verdicts
-  std::optional<Severity> severity;  // the rule's, unless the check gives another; always set in a report
-  std::string message;  // what is wrong, in a sentence or two; the report names the part beside it
-  std::string brief;    // a few words for "led to", such as "Xid 45"; the code if empty
-  std::string fix;      // the rule's, unless the check knows better
+  Code code;
+  Severity severity = severity_of_entry;
+  Blames blames = Blames::unknown;
+  Action action = Action::none;  // the first step that the fix names
+  std::string reason;            // a stable word, where a code has several causes
+  std::string message;           // what is wrong, in a sentence or two; the report names the part beside it
+  std::string brief;             // a few words for "led to", such as "Xid 45"; the code if empty
+  std::string fix;
   std::vector<std::string> commands;  // ready to paste; pass customers' text through shell_word()
   std::vector<Address> devices;       // the part to blame first
+  std::string part;                   // the port or service, which no address names
   std::vector<Evidence> evidence;     // the most telling first
 
   // For what a log shows. A finding with no events describes the state when the input was taken.
   std::vector<LogEvent> events;
   bool is_history = false;  // from an earlier boot, and gone now
 
+  // What rows of causes know it by, beside its code.
+  Event event;
+  std::span<const std::string_view> groups;
+  int gravity = 0;
+
   std::optional<size_t> caused_by;  // a position in the report's list
+
+  bool is_in(Group group) const { return std::ranges::find(groups, group.name) != groups.end(); }
 };
 
 }  // namespace topotriage

@@ -7,8 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/model/machine.h"
 #include "analyzer/model/platform/logged_devices.h"
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/core/verdicts.h"
 
 // The steps from log events to findings that all the kernel-log rules share.
 namespace topotriage {

@@ -34,6 +34,9 @@ bool are_one_fault(const Finding& one, const Finding& other) {
   if (!one.events.empty() && !other.events.empty()) {
     return false;
   }
+  if (!one.part.empty() && !other.part.empty() && one.part != other.part) {
+    return false;
+  }
   if (one.devices.empty() || other.devices.empty()) {
     return one.events.empty() != other.events.empty() || first_source_of(one) != first_source_of(other);
   }
@@ -52,6 +55,9 @@ void absorb_finding(Finding& lead, Finding other) {
     std::swap(lead, other);
   }
   append_new_items(lead.evidence, other.evidence);
+  if (lead.reason.empty()) {
+    lead.reason = other.reason;
+  }
   if (is_of_latest_boot(lead) && !is_of_latest_boot(other)) {
     lead.message += " The log shows it in an earlier boot too.";
     return;
@@ -87,6 +93,7 @@ void say_when_it_happened(Finding& finding) {
                                  finding.is_history ? ", and has not happened in the latest one" : "");
   if (finding.is_history && boots.size() == 1) {
     finding.fix = "Nothing at once. If it comes back: " + finding.fix;
+    finding.action = Action::none;
   }
 }
 
@@ -103,7 +110,7 @@ std::vector<Finding> join_findings(std::vector<Finding> findings) {
   for (Finding& finding : findings) {
     widest_first.emplace(finding.devices.size(), &finding);
   }
-  std::map<std::string, std::vector<Finding>> by_code;
+  std::map<Code, std::vector<Finding>> by_code;
   for (const auto& [width, finding] : widest_first) {
     std::vector<Finding>& known = by_code[finding->code];
     const auto same =

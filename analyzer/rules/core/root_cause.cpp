@@ -5,30 +5,28 @@
 #include <tuple>
 
 #include "analyzer/model/logs/log_time.h"
-#include "analyzer/rules/core/catalogue.h"
-#include "analyzer/rules/core/cause_table.h"
 #include "analyzer/rules/core/incidents.h"
 #include "analyzer/rules/core/join_findings.h"
 
 namespace topotriage {
 namespace {
 
-bool falls_in_window(const Moment& when, const LogEvent& cause, const Timing& timing) {
-  return seconds_between(when, cause.first.when).value_or(0) <= timing.before &&
-         seconds_between(cause.last.when, when).value_or(0) <= timing.after;
+bool falls_in_window(const Moment& when, const LogEvent& cause, const CauseRule& rule) {
+  return seconds_between(when, cause.first.when).value_or(0) <= rule.before &&
+         seconds_between(cause.last.when, when).value_or(0) <= rule.within;
 }
 
 // An error is a consequence only if it began with its cause. A milder finding may also have been going on
 // before, as Xid 45 does whenever a job is killed.
-bool follows_in_time(const Finding& cause, const Finding& effect, const Timing& timing) {
+bool follows_in_time(const Finding& cause, const Finding& effect, const CauseRule& rule) {
   if (cause.events.empty() || effect.events.empty()) {
     return is_of_latest_boot(cause) && is_of_latest_boot(effect);
   }
   const LogEvent& start = *std::ranges::max_element(effect.events, {}, &LogEvent::boot);
   const bool is_mild = effect.severity != Severity::error;
   return std::ranges::any_of(cause.events, [&](const LogEvent& event) {
-    return event.boot == start.boot && (falls_in_window(start.first.when, event, timing) ||
-                                        (is_mild && falls_in_window(start.last.when, event, timing)));
+    return event.boot == start.boot && (falls_in_window(start.first.when, event, rule) ||
+                                        (is_mild && falls_in_window(start.last.when, event, rule)));
   });
 }
 
@@ -44,7 +42,7 @@ bool are_on_one_card(const Machine& machine, Address one, Address other) {
 }
 
 bool is_within_reach(const Machine& machine, const Finding& cause, const Finding& effect, Reach reach) {
-  if (reach == Reach::anywhere) {
+  if (reach >= Reach::host) {
     return true;
   }
   if (cause.devices.empty() || effect.devices.empty()) {
@@ -59,7 +57,7 @@ bool is_within_reach(const Machine& machine, const Finding& cause, const Finding
     return std::ranges::any_of(cause.devices, [&](Address origin) {
       const bool is_on_path = is_below_port(machine, device, origin).value_or(if_unknown) ||
                               is_below_port(machine, origin, device).value_or(if_unknown);
-      return are_on_one_card(machine, origin, device) || (reach == Reach::same_path && is_on_path);
+      return are_on_one_card(machine, origin, device) || (reach == Reach::path && is_on_path);
     });
   };
   return std::ranges::all_of(effect.devices, is_reached);
@@ -71,7 +69,12 @@ class CauseFinder {
   CauseFinder(const Machine& machine, std::vector<Finding>& findings)
       : machine_(machine), findings_(findings) {
     for (size_t position = 0; position < findings.size(); ++position) {
-      positions_[name_in_cause_table(findings[position])].push_back(position);
+      const Finding& finding = findings[position];
+      positions_[std::string(finding.code)].push_back(position);
+      positions_[std::string(finding.event)].push_back(position);
+      for (const std::string_view group : finding.groups) {
+        positions_[fmt::format("@{}", group)].push_back(position);
+      }
     }
   }
 
@@ -90,12 +93,15 @@ class CauseFinder {
   }
 
  private:
-  std::vector<size_t> positions_of(const std::vector<std::string_view>& names) {
+  std::vector<size_t> positions_of(Words names) const {
     std::vector<size_t> positions;
     for (const std::string_view name : names) {
-      std::ranges::copy(positions_[name], std::back_inserter(positions));
+      if (const auto found = positions_.find(name); found != positions_.end()) {
+        std::ranges::copy(found->second, std::back_inserter(positions));
+      }
     }
     std::ranges::sort(positions);
+    positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
     return positions;
   }
 
@@ -112,26 +118,29 @@ class CauseFinder {
     // A note must not hide an alarm. History is one step milder than it was, and so are its effects.
     const bool is_too_mild = (cause.severity == Severity::info && effect.severity != Severity::info) ||
                              (cause.severity < rule.least_severity && !cause.is_history);
-    return !is_too_mild && !descends_from(cause_position, effect_position) &&
-           follows_in_time(cause, effect, rule.timing) &&
-           is_within_reach(machine_, cause, effect, rule.reach);
+    // A row that singles an event out as the effect does not make it the cause of its like.
+    const bool is_its_like = cause.event == effect.event &&
+                             std::ranges::count(rule.effects, effect.event.name) > 0 &&
+                             std::ranges::count(rule.causes, effect.event.name) == 0;
+    return !is_too_mild && !is_its_like && !descends_from(cause_position, effect_position) &&
+           follows_in_time(cause, effect, rule) && is_within_reach(machine_, cause, effect, rule.reach);
   }
 
   const Machine& machine_;
   std::vector<Finding>& findings_;
-  std::map<std::string_view, std::vector<size_t>> positions_;
+  std::map<std::string, std::vector<size_t>, std::less<>> positions_;  // by code, event and @group
 };
 
 // Alarms before notes, the present before the past, then the graver first. Lower sorts first.
 auto urgency_of(const Finding& finding, Severity severity) {
   const bool is_past = !is_of_latest_boot(finding) && (finding.is_history || severity != Severity::error);
   return std::tuple(severity == Severity::info, is_past, -static_cast<int>(severity),
-                    !is_of_latest_boot(finding), gravity_rank(finding.code));
+                    !is_of_latest_boot(finding), finding.gravity, finding.code);
 }
 
 void sort_gravest_first(std::vector<Finding>& findings) {
   std::ranges::sort(findings, {}, [](const Finding& finding) {
-    return std::tuple_cat(urgency_of(finding, *finding.severity),
+    return std::tuple_cat(urgency_of(finding, finding.severity),
                           std::tie(finding.devices, finding.message, finding.evidence));
   });
 }
@@ -144,7 +153,7 @@ std::vector<size_t> rank_root_causes(const std::vector<Finding>& findings) {
     while (findings[root].caused_by) {
       root = *findings[root].caused_by;
     }
-    worst_of_root[root] = std::max(worst_of_root[root], *findings[position].severity);
+    worst_of_root[root] = std::max(worst_of_root[root], findings[position].severity);
   }
   std::vector<size_t> roots;
   roots.reserve(worst_of_root.size());
@@ -182,17 +191,13 @@ std::vector<Finding> list_causes_first(std::vector<Finding> findings) {
 
 }  // namespace
 
-std::vector<Finding> order_by_cause(const Machine& machine, std::vector<Finding> findings) {
-  for (Finding& finding : findings) {
-    const Rule* rule = catalogue().find(finding.code);
-    finding.severity = finding.severity.value_or(rule == nullptr ? Severity::error : rule->severity);
-    finding.caused_by.reset();
-  }
+std::vector<Finding> order_by_cause(const Machine& machine, const Rulebook& rulebook,
+                                    std::vector<Finding> findings) {
   findings = join_findings(std::move(findings));
   sort_gravest_first(findings);
 
   CauseFinder finder(machine, findings);
-  for (const CauseRule& rule : cause_table()) {
+  for (const CauseRule& rule : rulebook.causes()) {
     finder.apply(rule);
   }
   return list_causes_first(std::move(findings));

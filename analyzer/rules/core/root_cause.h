@@ -4,11 +4,13 @@
 
 #include "analyzer/model/machine.h"
 #include "analyzer/rules/core/finding.h"
+#include "parsers/rulebook/rulebook.h"
 
 namespace topotriage {
 
 // Joins what several sources say of one fault, sets `caused_by`, and puts the likeliest root cause first.
 // A consequence never comes before its cause.
-std::vector<Finding> order_by_cause(const Machine& machine, std::vector<Finding> findings);
+std::vector<Finding> order_by_cause(const Machine& machine, const Rulebook& rulebook,
+                                    std::vector<Finding> findings);
 
 }  // namespace topotriage

@@ -31,13 +31,6 @@ Finding describe_api_mismatch(const Machine& machine, const Incident& incident) 
   return finding;
 }
 
-// Only a program that starts can be refused, so a quiet log proves nothing.
-void check_log_for_api_mismatch(const Machine& machine, Verdicts& out) {
-  for (const Incident& incident : incidents_by_card(machine.timeline.of_kind("api-mismatch"))) {
-    out.fail(describe_api_mismatch(machine, incident));
-  }
-}
-
 Finding describe_peermem_failure(const Machine& machine, const Incident& incident) {
   Finding finding = finding_for_incident(machine, incident, Severity::warning);
   finding.brief = "peermem errors";
@@ -63,25 +56,20 @@ Finding describe_peermem_failure(const Machine& machine, const Incident& inciden
   return finding;
 }
 
+}  // namespace
+
+// Only a program that starts can be refused, so a quiet log proves nothing.
+void check_log_for_api_mismatch(const Machine& machine, Verdicts& out) {
+  for (const Incident& incident : incidents_by_card(machine.timeline.of_kind("api-mismatch"))) {
+    out.fail(describe_api_mismatch(machine, incident));
+  }
+}
+
 void check_log_for_peermem_failures(const Machine& machine, Verdicts& out) {
   const LogEvents events =
       machine.timeline.of_kinds({"peermem-symbol", "peermem-refused", "peermem-context"});
   report_from_log(machine, DeviceRole::nic,
                   describe_incidents(machine, incidents_by_card(events), describe_peermem_failure), out);
-}
-
-}  // namespace
-
-void define_driver_module_rules(Catalogue& all) {
-  all.define(
-      {.code = "peermem-failed",
-       .area = "Driver",
-       .severity = Severity::warning,
-       .meaning = "nvidia-peermem, which lets RDMA NICs reach GPU memory, could not load or logged errors.",
-       .fix = "Install OFED or DOCA first, then reinstall the NVIDIA driver, so that nvidia-peermem is built "
-              "against the RDMA modules in use.",
-       .checks = {check_log_for_peermem_failures}});
-  all.add_check("driver-version-mismatch", check_log_for_api_mismatch);
 }
 
 }  // namespace topotriage

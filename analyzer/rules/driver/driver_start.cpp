@@ -4,6 +4,7 @@
 #include "analyzer/model/logs/log_time.h"
 #include "analyzer/rules/gpu/xid_events.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -70,23 +71,6 @@ Finding describe_init_failure(const Machine& machine, const Incident& incident) 
   return finding;
 }
 
-void check_log_for_init_failures(const Machine& machine, Verdicts& out) {
-  LogEvents events =
-      machine.timeline.of_kinds({"init-failed", "init-abandoned", "probe-failed", "gpu-unsupported",
-                                 "gpu-needs-open-module", "gsp-firmware-missing"});
-  std::erase_if(events, [](const LogEvent* event) { return event->variant == "mlx5_core"; });
-  std::ranges::copy(xids_for_finding(machine, "gpu-init-failed"), std::back_inserter(events));
-
-  // The proprietary driver can do without GSP firmware, so a missing file alone is no failure.
-  std::vector<Incident> incidents = incidents_by_card(events);
-  std::erase_if(incidents, [](const Incident& incident) {
-    return std::ranges::all_of(incident.events,
-                               [](const LogEvent* event) { return event->kind == "gsp-firmware-missing"; });
-  });
-  report_from_log(machine, DeviceRole::gpu, describe_incidents(machine, incidents, describe_init_failure),
-                  out);
-}
-
 // The kernel tries several times, so its failure counts only if no success follows, and the log is whole or
 // shows that the driver then failed too.
 bool is_bar_still_unassigned(const Machine& machine, const LogEvent& failure) {
@@ -115,15 +99,6 @@ Finding describe_unassigned_bar(const Machine& machine, const Incident& incident
                   incident.first().code.value_or(0), owners));
 }
 
-void check_log_for_unassigned_bars(const Machine& machine, Verdicts& out) {
-  LogEvents events = machine.timeline.of_kinds({"bar-invalid", "bar-failed"});
-  std::erase_if(events, [&](const LogEvent* event) {
-    return event->kind == "bar-failed" && !is_bar_still_unassigned(machine, *event);
-  });
-  report_from_log(machine, DeviceRole::gpu,
-                  describe_incidents(machine, incidents_by_moment(events), describe_unassigned_bar), out);
-}
-
 Finding describe_held_gpus(const Machine& machine, const Incident& incident) {
   const LogEvent* bound = incident.find("already-bound");
   if (bound == nullptr) {
@@ -146,7 +121,7 @@ Finding describe_held_gpus(const Machine& machine, const Incident& incident) {
         fmt::format("echo 'blacklist {0}' | sudo tee /etc/modprobe.d/blacklist-{0}.conf", bound->variant),
         "sudo update-initramfs -u"};
   } else if (bound->variant.starts_with("vfio") || bound->variant == "pci-stub") {
-    finding.severity = std::min(*finding.severity, Severity::warning);
+    finding.severity = std::min(finding.severity, Severity::warning);
     finding.fix =
         "None if the GPU is meant for a guest. Otherwise take its id out of the vfio-pci or pci-stub "
         "options, rebuild the initramfs and reboot.";
@@ -154,39 +129,38 @@ Finding describe_held_gpus(const Machine& machine, const Incident& incident) {
   return finding;
 }
 
+}  // namespace
+
+void check_log_for_init_failures(const Machine& machine, Verdicts& out) {
+  LogEvents events =
+      machine.timeline.of_kinds({"init-failed", "init-abandoned", "probe-failed", "gpu-unsupported",
+                                 "gpu-needs-open-module", "gsp-firmware-missing"});
+  std::erase_if(events, [](const LogEvent* event) { return event->variant == "mlx5_core"; });
+  std::ranges::copy(xids_for_finding(machine, code::gpu_init_failed), std::back_inserter(events));
+
+  // The proprietary driver can do without GSP firmware, so a missing file alone is no failure.
+  std::vector<Incident> incidents = incidents_by_card(events);
+  std::erase_if(incidents, [](const Incident& incident) {
+    return std::ranges::all_of(incident.events,
+                               [](const LogEvent* event) { return event->kind == "gsp-firmware-missing"; });
+  });
+  report_from_log(machine, DeviceRole::gpu, describe_incidents(machine, incidents, describe_init_failure),
+                  out);
+}
+
+void check_log_for_unassigned_bars(const Machine& machine, Verdicts& out) {
+  LogEvents events = machine.timeline.of_kinds({"bar-invalid", "bar-failed"});
+  std::erase_if(events, [&](const LogEvent* event) {
+    return event->kind == "bar-failed" && !is_bar_still_unassigned(machine, *event);
+  });
+  report_from_log(machine, DeviceRole::gpu,
+                  describe_incidents(machine, incidents_by_moment(events), describe_unassigned_bar), out);
+}
+
 void check_log_for_held_gpus(const Machine& machine, Verdicts& out) {
   const LogEvents events = machine.timeline.of_kinds({"already-bound", "probe-not-called"});
   report_from_log(machine, DeviceRole::gpu,
                   describe_incidents(machine, incidents_by_moment(events), describe_held_gpus), out);
-}
-
-}  // namespace
-
-void define_driver_start_rules(Catalogue& all) {
-  all.define(
-      {.code = "gpu-init-failed",
-       .area = "GPU",
-       .severity = Severity::error,
-       .meaning = "The driver found a GPU and could not start it: RmInitAdapter or the probe failed.",
-       .fix =
-           "Power-cycle the node. If the GPU still does not start, reseat it, check its power cables and try "
-           "another driver branch; then have it serviced.",
-       .checks = {check_log_for_init_failures}});
-  all.define(
-      {.code = "bar-unassigned",
-       .area = "PCIe",
-       .severity = Severity::error,
-       .meaning = "A GPU or NIC got no address space for one of its memory windows. Failures for option ROMs "
-                  "and bridge windows are routine and are not reported.",
-       .fix = "Turn on Above 4G Decoding in the BIOS, or boot with pci=realloc. In a guest, use UEFI and "
-              "enlarge the 64-bit MMIO window.",
-       .checks = {check_log_for_unassigned_bars}});
-  all.define({.code = "gpu-held-by-other-driver",
-              .area = "Driver",
-              .severity = Severity::error,
-              .meaning = "Another driver, such as nouveau or vfio-pci, took a GPU before NVIDIA's could.",
-              .fix = "Blacklist the other driver, which is mostly nouveau, rebuild the initramfs and reboot.",
-              .checks = {check_log_for_held_gpus}});
 }
 
 }  // namespace topotriage

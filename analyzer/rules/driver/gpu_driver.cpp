@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 
@@ -67,6 +68,57 @@ std::optional<Finding> find_unbound_gpus(const Machine& machine) {
   return finding;
 }
 
+// Other rules report a GPU that is dead or that another driver holds.
+bool should_be_listed(const Machine& machine, const PciDevice& device) {
+  const Gpu* gpu = machine.gpus.at_address(device.address);
+  const bool has_other_driver =
+      device.driver && !device.driver->value.empty() && device.driver->value != "nvidia";
+  const bool is_dead =
+      (device.reads_all_ones && device.reads_all_ones->value) ||
+      (gpu != nullptr && (gpu->readings.get(GpuField::lost) || gpu->readings.get(GpuField::no_handle)));
+  return !has_other_driver && !is_dead;
+}
+
+// A container or a Slurm job sees all of the host's PCI devices, and only its own GPUs in nvidia-smi.
+Finding unlisted_gpus_finding(const Machine& machine, size_t on_bus, size_t listed,
+                              const std::vector<const PciDevice*>& unlisted) {
+  Finding finding{
+      .message = fmt::format("The bus has {}, and the driver lists {}.", count_of(on_bus, "GPU"), listed),
+      .brief = "missing from nvidia-smi"};
+  if (machine.gpus.driver_count) {
+    finding.evidence.push_back(machine.gpus.driver_count->evidence);
+  }
+  // Without addresses in the driver's list, any of them may be the missing one.
+  if (unlisted.size() == on_bus - listed) {
+    for (const PciDevice* device : unlisted) {
+      finding.devices.push_back(device->address);
+      finding.evidence.push_back(device->evidence);
+    }
+  }
+  // The collector can tell whether the service runs only when it sees the host's processes.
+  const bool is_host_view = machine.host.manifest_says("fm_process").has_value();
+  if (std::ranges::any_of(unlisted, is_unbound) || (is_host_view && listed * 2 > on_bus)) {
+    return finding;
+  }
+  const bool looks_like_a_share = !is_host_view && on_bus >= 4 && listed * 2 <= on_bus;
+  finding.severity = looks_like_a_share ? Severity::info : Severity::warning;
+  finding.message += " That is normal inside a container or a job that was given only some of them.";
+  finding.fix =
+      "Run nvidia-smi on the host, outside any job. If GPUs are missing there too, look for RmInitAdapter in "
+      "the "
+      "kernel log and power-cycle the node.";
+  return finding;
+}
+
+// nvidia-smi also says "No devices were found" after it has named the GPUs that it cannot open.
+bool has_named_dead_gpu(const Machine& machine) {
+  return std::ranges::any_of(machine.gpus.records(), [](const Gpu* gpu) {
+    return gpu->readings.get(GpuField::lost) || gpu->readings.get(GpuField::no_handle);
+  });
+}
+
+}  // namespace
+
 void check_driver_is_loaded(const Machine& machine, Verdicts& out) {
   if (!needs_driver(machine)) {
     return;
@@ -130,55 +182,6 @@ void check_libraries_match_driver(const Machine& machine, Verdicts& out) {
   out.fail(std::move(finding));
 }
 
-// Other rules report a GPU that is dead or that another driver holds.
-bool should_be_listed(const Machine& machine, const PciDevice& device) {
-  const Gpu* gpu = machine.gpus.at_address(device.address);
-  const bool has_other_driver =
-      device.driver && !device.driver->value.empty() && device.driver->value != "nvidia";
-  const bool is_dead =
-      (device.reads_all_ones && device.reads_all_ones->value) ||
-      (gpu != nullptr && (gpu->readings.get(GpuField::lost) || gpu->readings.get(GpuField::no_handle)));
-  return !has_other_driver && !is_dead;
-}
-
-// A container or a Slurm job sees all of the host's PCI devices, and only its own GPUs in nvidia-smi.
-Finding unlisted_gpus_finding(const Machine& machine, size_t on_bus, size_t listed,
-                              const std::vector<const PciDevice*>& unlisted) {
-  Finding finding{
-      .message = fmt::format("The bus has {}, and the driver lists {}.", count_of(on_bus, "GPU"), listed),
-      .brief = "missing from nvidia-smi"};
-  if (machine.gpus.driver_count) {
-    finding.evidence.push_back(machine.gpus.driver_count->evidence);
-  }
-  // Without addresses in the driver's list, any of them may be the missing one.
-  if (unlisted.size() == on_bus - listed) {
-    for (const PciDevice* device : unlisted) {
-      finding.devices.push_back(device->address);
-      finding.evidence.push_back(device->evidence);
-    }
-  }
-  // The collector can tell whether the service runs only when it sees the host's processes.
-  const bool is_host_view = machine.host.manifest_says("fm_process").has_value();
-  if (std::ranges::any_of(unlisted, is_unbound) || (is_host_view && listed * 2 > on_bus)) {
-    return finding;
-  }
-  const bool looks_like_a_share = !is_host_view && on_bus >= 4 && listed * 2 <= on_bus;
-  finding.severity = looks_like_a_share ? Severity::info : Severity::warning;
-  finding.message += " That is normal inside a container or a job that was given only some of them.";
-  finding.fix =
-      "Run nvidia-smi on the host, outside any job. If GPUs are missing there too, look for RmInitAdapter in "
-      "the "
-      "kernel log and power-cycle the node.";
-  return finding;
-}
-
-// nvidia-smi also says "No devices were found" after it has named the GPUs that it cannot open.
-bool has_named_dead_gpu(const Machine& machine) {
-  return std::ranges::any_of(machine.gpus.records(), [](const Gpu* gpu) {
-    return gpu->readings.get(GpuField::lost) || gpu->readings.get(GpuField::no_handle);
-  });
-}
-
 void check_driver_lists_every_gpu(const Machine& machine, Verdicts& out) {
   if (const NvmlError* error = find_nvml_error(machine, NvmlFailure::no_devices);
       error != nullptr && needs_driver(machine) && !has_named_dead_gpu(machine)) {
@@ -212,30 +215,6 @@ void check_driver_lists_every_gpu(const Machine& machine, Verdicts& out) {
   } else {
     out.skip(missing::gpu_query, unlisted.size());
   }
-}
-
-}  // namespace
-
-void define_gpu_driver_rules(Catalogue& all) {
-  all.add_check("gpu-held-by-other-driver", check_nouveau_holds_no_gpu);
-  all.add_check("gpu-init-failed", check_driver_lists_every_gpu);
-  all.define(
-      {.code = "driver-not-loaded",
-       .area = "Driver",
-       .meaning = "nvidia-smi cannot reach the NVIDIA kernel driver, or the GPUs on the bus have no driver "
-                  "bound. No CUDA program can run.",
-       .fix = "Load the driver and read the error if that fails. After a kernel update, rebuild or reinstall "
-              "the driver for the running kernel; with Secure Boot, its modules must be signed.",
-       .checks = {check_driver_is_loaded}});
-  all.define(
-      {.code = "driver-version-mismatch",
-       .area = "Driver",
-       .meaning = "The driver's libraries and the loaded kernel module have different versions, usually "
-                  "because the packages were upgraded without a reboot. New CUDA programs cannot start.",
-       .fix =
-           "Reboot to load the new module. If the mismatch stays, remove the packages of the other version "
-           "and rebuild the initramfs.",
-       .checks = {check_libraries_match_driver}});
 }
 
 }  // namespace topotriage

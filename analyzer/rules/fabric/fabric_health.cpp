@@ -3,7 +3,8 @@
 #include <array>
 #include <span>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/gpu_groups.h"
 #include "parsers/facts/text.h"
 
@@ -92,34 +93,14 @@ void report_health(const Machine& machine, std::span<const HealthSymptom> sympto
   }
 }
 
+}  // namespace
+
 void check_fabric_healthy(const Machine& machine, Verdicts& out) {
   report_health(machine, unhealthy_symptoms, "unhealthy", out);
 }
 
 void check_fabric_capacity(const Machine& machine, Verdicts& out) {
   report_health(machine, degraded_symptoms, "slowed", out);
-}
-
-}  // namespace
-
-void define_fabric_health_rules(Catalogue& all) {
-  all.define(
-      {.code = "fabric-unhealthy",
-       .area = "Fabric",
-       .meaning = "The driver rates a GPU's fabric as Unhealthy: a route has failed, an access timed out, or "
-                  "the GPU is set up wrongly or has no partition. It refuses peer access to such a GPU, "
-                  "even while the state is Completed and Fabric Manager runs.",
-       .fix = "Drain the node and read the fabric manager's log (NMX-C in a rack) for the link or switch at "
-              "fault. Then reset the GPU.",
-       .checks = {check_fabric_healthy}});
-  all.define(
-      {.code = "fabric-degraded",
-       .area = "Fabric",
-       .severity = Severity::warning,
-       .meaning = "A GPU's fabric works with less bandwidth than it should, or a route is being recovered.",
-       .fix = "Find the link that is down with nvidia-smi nvlink -s and the fabric manager's log. Reset the "
-              "GPU when it is idle.",
-       .checks = {check_fabric_capacity}});
 }
 
 }  // namespace topotriage

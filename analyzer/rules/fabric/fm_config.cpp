@@ -1,7 +1,8 @@
 // Fabric Manager's settings, and the files that they name.
 #include <array>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
 
@@ -43,6 +44,8 @@ bool report_bad_fm_settings(const FabricManager& manager, Verdicts& out) {
   return is_any_bad;
 }
 
+}  // namespace
+
 void check_fm_config(const Machine& machine, Verdicts& out) {
   static const std::vector<Situation> situations = {
       {{"fm-config-item-invalid"},
@@ -69,18 +72,6 @@ void check_fm_config(const Machine& machine, Verdicts& out) {
   if (!report_bad_fm_settings(machine.services.fabric_manager, out) && !is_logged) {
     pass_if_started(machine, out);
   }
-}
-
-}  // namespace
-
-void define_fm_config_rules(Catalogue& all) {
-  all.define({.code = "fm-config-invalid",
-              .area = "Fabric Manager",
-              .meaning =
-                  "A setting in fabricmanager.cfg is wrong, or a file or folder that Fabric Manager uses is "
-                  "missing or closed.",
-              .fix = "Correct the setting, and restart Fabric Manager.",
-              .checks = {check_fm_config}});
 }
 
 }  // namespace topotriage

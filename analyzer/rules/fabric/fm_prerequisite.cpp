@@ -1,7 +1,8 @@
 // What Fabric Manager needs beside it on HGX B200 and B300.
 #include <algorithm>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 
 namespace topotriage {
@@ -64,6 +65,8 @@ std::optional<Finding> missing_nvlink5_prerequisite(const Machine& machine) {
   return std::nullopt;
 }
 
+}  // namespace
+
 void check_fm_prerequisites(const Machine& machine, Verdicts& out) {
   if (is_fabric_manager_unneeded(machine) || report_situations(machine, fm_prerequisites(), out)) {
     return;
@@ -78,19 +81,6 @@ void check_fm_prerequisites(const Machine& machine, Verdicts& out) {
   } else {
     pass_if_started(machine, out);
   }
-}
-
-}  // namespace
-
-void define_fm_prerequisite_rules(Catalogue& all) {
-  all.define(
-      {.code = "fm-prerequisite-missing",
-       .area = "Fabric Manager",
-       .meaning =
-           "On HGX B200 and B300, Fabric Manager reaches the NVSwitches through a ConnectX. That takes "
-           "the module ib_umad, the program ibstat and NVLSM. Adding one often uncovers the next.",
-       .fix = "Load ib_umad at boot, and install infiniband-diags and nvlsm.",
-       .checks = {check_fm_prerequisites}});
 }
 
 }  // namespace topotriage

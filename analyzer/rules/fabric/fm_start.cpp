@@ -1,5 +1,6 @@
 // Why Fabric Manager did not start, and errors in its log that no signature knows.
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 
 namespace topotriage {
@@ -31,6 +32,8 @@ Finding unexplained_start(const Machine& machine) {
   return {.message = "Fabric Manager's unit has failed. The input does not show why.",
           .evidence = {machine.services.fabric_manager.is_active->evidence}};
 }
+
+}  // namespace
 
 void check_fm_start(const Machine& machine, Verdicts& out) {
   static const std::vector<Situation> situations = {
@@ -72,24 +75,6 @@ void check_fm_log_errors(const Machine& machine, Verdicts& out) {
   if (!is_shown_elsewhere) {
     report_situations(machine, {&unknown, 1}, out);
   }
-}
-
-}  // namespace
-
-void define_fm_start_rules(Catalogue& all) {
-  all.define({.code = "fm-start-failed",
-              .area = "Fabric Manager",
-              .meaning = "Fabric Manager did not start, for a reason that has no code of its own.",
-              .fix = "Mend the first error in its journal or its log file, and start it again.",
-              .checks = {check_fm_start}});
-  all.define({.code = "fm-log-error",
-              .area = "Fabric Manager",
-              .severity = Severity::warning,
-              .meaning =
-                  "Fabric Manager logged an error that has no known signature, and has not had a good start "
-                  "since.",
-              .fix = "Read the lines around it, and the kernel log at the same time.",
-              .checks = {check_fm_log_errors}});
 }
 
 }  // namespace topotriage

@@ -2,7 +2,8 @@
 #include <algorithm>
 
 #include "analyzer/model/gpu/clique.h"
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
 
@@ -28,33 +29,6 @@ Finding outage_finding(const Machine& machine, std::string message, const Eviden
 
 bool is_any_gpu_attached(const Machine& machine) {
   return std::ranges::any_of(machine.gpus.records(), [](const Gpu* gpu) { return is_attached(gpu->fabric); });
-}
-
-void check_fm_installed(const Machine& machine, Verdicts& out) {
-  const FabricManager& manager = machine.services.fabric_manager;
-  if (is_fabric_manager_unneeded(machine)) {
-    return;
-  }
-  // Being installed says too little to make a verdict clean by itself.
-  const bool shows_outcome = manager.is_active || has_failed_start(machine) ||
-                             machine.services.history.latest({"fm-configured"}) != nullptr;
-  if (!manager.is_installed || (manager.is_installed->value && !shows_outcome)) {
-    out.skip(missing::fm_status);
-  } else if (manager.is_installed->value) {
-    out.pass();
-  } else if (!manager.is_active && is_any_gpu_attached(machine) && !is_fabric_awaited(machine)) {
-    out.skip(missing::fm_process);
-    out.harmless(
-        "Fabric Manager has no unit, yet GPUs are registered: it runs in a container or on the host");
-  } else {
-    Finding finding =
-        outage_finding(machine, "Fabric Manager is not installed.", manager.is_installed->evidence);
-    if (machine.host.driver_version) {
-      finding.commands = fm_install_commands(machine, machine.host.driver_version->value);
-    }
-    finding.commands.emplace_back(fm_start_command);
-    out.fail(std::move(finding));
-  }
 }
 
 Finding died_finding(const Machine& machine, std::string_view how) {
@@ -134,6 +108,35 @@ void check_running_fm(const Machine& machine, Verdicts& out) {
   }
 }
 
+}  // namespace
+
+void check_fm_installed(const Machine& machine, Verdicts& out) {
+  const FabricManager& manager = machine.services.fabric_manager;
+  if (is_fabric_manager_unneeded(machine)) {
+    return;
+  }
+  // Being installed says too little to make a verdict clean by itself.
+  const bool shows_outcome = manager.is_active || has_failed_start(machine) ||
+                             machine.services.history.latest({"fm-configured"}) != nullptr;
+  if (!manager.is_installed || (manager.is_installed->value && !shows_outcome)) {
+    out.skip(missing::fm_status);
+  } else if (manager.is_installed->value) {
+    out.pass();
+  } else if (!manager.is_active && is_any_gpu_attached(machine) && !is_fabric_awaited(machine)) {
+    out.skip(missing::fm_process);
+    out.harmless(
+        "Fabric Manager has no unit, yet GPUs are registered: it runs in a container or on the host");
+  } else {
+    Finding finding =
+        outage_finding(machine, "Fabric Manager is not installed.", manager.is_installed->evidence);
+    if (machine.host.driver_version) {
+      finding.commands = fm_install_commands(machine, machine.host.driver_version->value);
+    }
+    finding.commands.emplace_back(fm_start_command);
+    out.fail(std::move(finding));
+  }
+}
+
 void check_fm_running(const Machine& machine, Verdicts& out) {
   static const Situation socket_missing = {
       {"fm-socket-missing"},
@@ -176,32 +179,6 @@ void check_fm_needed(const Machine& machine, Verdicts& out) {
     finding.evidence.push_back(services.fabric_manager.unit->evidence);
   }
   out.fail(std::move(finding));
-}
-
-}  // namespace
-
-void define_fm_state_rules(Catalogue& all) {
-  all.define({.code = "fm-not-installed",
-              .area = "Fabric Manager",
-              .meaning =
-                  "The machine has NVSwitches and no Fabric Manager to program them, so CUDA fails with "
-                  "error 802. A warning where the input does not show the hardware.",
-              .fix = "Install the Fabric Manager package of exactly the driver's version, and enable it.",
-              .checks = {check_fm_installed}});
-  all.define({.code = "fm-not-running",
-              .area = "Fabric Manager",
-              .meaning =
-                  "Fabric Manager was stopped, killed or never started. GPUs that registered earlier go "
-                  "on saying Completed, so their state does not prove that it runs.",
-              .fix = "Start it. If it has run since the last boot, reset the GPUs first.",
-              .checks = {check_fm_running}});
-  all.define({.code = "fm-not-needed",
-              .area = "Fabric Manager",
-              .severity = Severity::info,
-              .meaning = "Fabric Manager fails on a machine that has no NVSwitch of its own: PCIe cards, a "
-                         "4-GPU board, a GB200 or GB300 tray, or a guest. The failed unit does no harm.",
-              .fix = "Disable the unit.",
-              .checks = {check_fm_needed}});
 }
 
 }  // namespace topotriage

@@ -1,7 +1,8 @@
 // Fabric Manager runs only with a loaded driver of exactly its own version.
 #include <algorithm>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 
 namespace topotriage {
@@ -77,6 +78,8 @@ Finding installed_mismatch(const Machine& machine) {
   return finding;
 }
 
+}  // namespace
+
 void check_fm_version(const Machine& machine, Verdicts& out) {
   static const Situation refusal = {{"fm-version-mismatch"},
                                     "Fabric Manager refuses to start with a driver of another version."};
@@ -102,18 +105,6 @@ void check_fm_version(const Machine& machine, Verdicts& out) {
   } else {
     pass_if_started(machine, out);
   }
-}
-
-}  // namespace
-
-void define_fm_version_rules(Catalogue& all) {
-  all.define(
-      {.code = "fm-version-mismatch",
-       .area = "Fabric Manager",
-       .meaning = "Fabric Manager and the loaded driver differ in version, so it does not start and CUDA "
-                  "fails with error 802. Every digit must match.",
-       .fix = "Install the Fabric Manager package of exactly the loaded driver's version, and start it.",
-       .checks = {check_fm_version}});
 }
 
 }  // namespace topotriage

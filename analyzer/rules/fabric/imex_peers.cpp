@@ -4,7 +4,8 @@
 #include <array>
 #include <map>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
 
@@ -123,6 +124,8 @@ void judge_imex_domain(const ImexDomain& domain, Verdicts& out) {
   }
 }
 
+}  // namespace
+
 void check_imex_peers(const Machine& machine, Verdicts& out) {
   const Imex& imex = machine.services.imex;
   const bool has_peers = imex.nodes.size() > 1;
@@ -152,19 +155,6 @@ void check_imex_node_maps(const Machine& machine, Verdicts& out) {
   if (std::optional<Finding> finding = domain ? finding_for_cells(*domain, node_map_cell) : std::nullopt) {
     out.fail(std::move(*finding));
   }
-}
-
-}  // namespace
-
-void define_imex_peer_rules(Catalogue& all) {
-  all.define({.code = "imex-peer-down",
-              .area = "IMEX",
-              .meaning =
-                  "The IMEX daemons of a domain are not all connected, so a job that spans those nodes "
-                  "hangs or fails. Unused slots in a Kubernetes node list are not counted.",
-              .fix = "Check that IMEX runs on that node and that its port 50000 can be reached.",
-              .checks = {check_imex_peers}});
-  all.add_check("imex-config-invalid", check_imex_node_maps);
 }
 
 }  // namespace topotriage

@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/ip_address.h"
 #include "parsers/facts/text.h"
@@ -48,6 +49,8 @@ std::optional<Finding> bad_node_entry(const ImexNodeFile& file) {
   }
   return std::nullopt;
 }
+
+}  // namespace
 
 void check_imex_config(const Machine& machine, Verdicts& out) {
   static const Situation unlisted = {
@@ -125,40 +128,6 @@ void check_imex_log_errors(const Machine& machine, Verdicts& out) {
   if (!has_no_use_for_imex(machine)) {
     report_situations(machine, {&unknown, 1}, out);
   }
-}
-
-}  // namespace
-
-void define_imex_setup_rules(Catalogue& all) {
-  all.define(
-      {.code = "imex-config-invalid",
-       .area = "IMEX",
-       .meaning = "IMEX's node list lacks this node, has a bad line, or differs from another node's; or IMEX "
-                  "is not of the driver's version.",
-       .fix = "Give every node of the domain the same nodes_config.cfg, in the same order, and restart IMEX.",
-       .checks = {check_imex_config, check_imex_version}});
-  all.define(
-      {.code = "imex-channel-missing",
-       .area = "IMEX",
-       .meaning = "A job can share GPU memory between nodes only through a device in "
-                  "/dev/nvidia-caps-imex-channels, and none exists by default.",
-       .fix = "Create channel0 on every node (the module option NVreg_CreateImexChannel0=1 does it at each "
-              "boot), and expose it to the job's container.",
-       .checks = {check_imex_channel}});
-  all.define({.code = "imex-import-failed",
-              .area = "IMEX",
-              .meaning = "One node asked for GPU memory that another had exported, and IMEX refused.",
-              .fix =
-                  "Recreate the workload, so that its memory is exported afresh. If it recurs, read the IMEX "
-                  "log of the exporting node.",
-              .checks = {check_imex_imports}});
-  all.define(
-      {.code = "imex-log-error",
-       .area = "IMEX",
-       .severity = Severity::warning,
-       .meaning = "IMEX logged an error that has no known signature, and has not had a good start since.",
-       .fix = "Read the lines around it, and check the domain with nvidia-imex-ctl -N.",
-       .checks = {check_imex_log_errors}});
 }
 
 }  // namespace topotriage

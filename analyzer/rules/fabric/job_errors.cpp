@@ -1,9 +1,9 @@
 // What jobs meet when the fabric is not ready, or the driver and Fabric Manager disagree about it.
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 
 namespace topotriage {
-namespace {
 
 void check_stale_registration(const Machine& machine, Verdicts& out) {
   static const Situation stale = {
@@ -57,33 +57,6 @@ void check_cuda_ready(const Machine& machine, Verdicts& out) {
     finding->commands = {std::string(missing::fm_status.command), std::string(missing::fm_log.command)};
   }
   out.fail(std::move(*finding));
-}
-
-}  // namespace
-
-void define_job_error_rules(Catalogue& all) {
-  all.define({.code = "fabric-state-stale",
-              .area = "Fabric",
-              .meaning =
-                  "Fabric Manager was restarted with no GPU reset, so it and the driver disagree on which "
-                  "GPUs are registered. Everything looks healthy, and multicast fails.",
-              .fix = "Stop the GPU jobs and Fabric Manager, reset the GPUs, and start Fabric Manager.",
-              .checks = {check_stale_registration}});
-  all.define(
-      {.code = "fabric-multicast-failed",
-       .area = "Fabric",
-       .meaning = "NCCL could not set up NVLink SHARP (NVLS) multicast, which needs Fabric Manager for every "
-                  "new job.",
-       .fix = "Check that Fabric Manager runs. If it was restarted, stop it, reset the GPUs and start it. "
-              "Meanwhile, jobs run with NCCL_NVLS_ENABLE=0.",
-       .checks = {check_multicast}});
-  all.define({.code = "cuda-system-not-ready",
-              .area = "Fabric",
-              .meaning =
-                  "CUDA returned error 802, cudaErrorSystemNotReady. It waits for the NVLink fabric, most "
-                  "often because Fabric Manager is missing, stopped or of another version than the driver.",
-              .fix = "Check that Fabric Manager is installed, running and of exactly the driver's version.",
-              .checks = {check_cuda_ready}});
 }
 
 }  // namespace topotriage

@@ -1,7 +1,8 @@
 // NVSwitches that are missing, hidden from Fabric Manager, or cut off from each other.
 #include <algorithm>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
 
@@ -32,24 +33,6 @@ std::optional<Finding> too_few_nvswitches(const Machine& machine) {
     finding.fix = "Pass all NVSwitches through to this guest. If the host lacks one too, power-cycle it.";
   }
   return finding;
-}
-
-void check_nvswitch_count(const Machine& machine, Verdicts& out) {
-  static const Situation no_topology = {
-      {"fm-switch-count"},
-      "Fabric Manager found a number of NVSwitches that fits no baseboard, so one is missing."};
-  const bool is_logged = report_situations(machine, {&no_topology, 1}, out);
-  const std::optional<int> expected = machine.platform.expected_nvswitches;
-  if (std::optional<Finding> finding = too_few_nvswitches(machine)) {
-    out.fail(std::move(*finding));
-  } else if (is_logged) {
-    return;
-  } else if (expected && std::ssize(machine.pci.of_kind(DeviceKind::nvswitch)) >= *expected) {
-    out.pass(static_cast<size_t>(*expected));
-  } else if (expected || (machine.platform.mount == GpuMount::board && machine.platform.is_switched &&
-                          !machine.pci.is_complete)) {
-    out.skip(missing::pci_listing);
-  }
 }
 
 void explain_unseen_switches(const Machine& machine, Finding& finding) {
@@ -84,6 +67,41 @@ void explain_unseen_switches(const Machine& machine, Finding& finding) {
   }
 }
 
+std::vector<std::string> ports_named_by(const std::vector<LogEvent>& events) {
+  std::vector<std::string> ports;
+  for (const LogEvent& event : events) {
+    if (!event.details.contains("port")) {
+      continue;
+    }
+    std::string port =
+        fmt::format("port {} of switch {}", event.details.at("port"), event.details.at("switch"));
+    if (std::ranges::find(ports, port) == ports.end()) {
+      ports.push_back(std::move(port));
+    }
+  }
+  return ports;
+}
+
+}  // namespace
+
+void check_nvswitch_count(const Machine& machine, Verdicts& out) {
+  static const Situation no_topology = {
+      {"fm-switch-count"},
+      "Fabric Manager found a number of NVSwitches that fits no baseboard, so one is missing."};
+  const bool is_logged = report_situations(machine, {&no_topology, 1}, out);
+  const std::optional<int> expected = machine.platform.expected_nvswitches;
+  if (std::optional<Finding> finding = too_few_nvswitches(machine)) {
+    out.fail(std::move(*finding));
+  } else if (is_logged) {
+    return;
+  } else if (expected && std::ssize(machine.pci.of_kind(DeviceKind::nvswitch)) >= *expected) {
+    out.pass(static_cast<size_t>(*expected));
+  } else if (expected || (machine.platform.mount == GpuMount::board && machine.platform.is_switched &&
+                          !machine.pci.is_complete)) {
+    out.skip(missing::pci_listing);
+  }
+}
+
 void check_fm_sees_switches(const Machine& machine, Verdicts& out) {
   static const Situation nothing_to_do = {{"fm-nothing-to-do"}, "Fabric Manager found no NVSwitch."};
   if (is_fabric_manager_unneeded(machine)) {
@@ -98,21 +116,6 @@ void check_fm_sees_switches(const Machine& machine, Verdicts& out) {
   if (finding) {
     out.fail(std::move(*finding));
   }
-}
-
-std::vector<std::string> ports_named_by(const std::vector<LogEvent>& events) {
-  std::vector<std::string> ports;
-  for (const LogEvent& event : events) {
-    if (!event.details.contains("port")) {
-      continue;
-    }
-    std::string port =
-        fmt::format("port {} of switch {}", event.details.at("port"), event.details.at("switch"));
-    if (std::ranges::find(ports, port) == ports.end()) {
-      ports.push_back(std::move(port));
-    }
-  }
-  return ports;
 }
 
 void check_trunk_links(const Machine& machine, Verdicts& out) {
@@ -140,33 +143,6 @@ void check_trunk_links(const Machine& machine, Verdicts& out) {
     finding->message = fmt::format("NVLSM saw a link go down, and not come back{}.", where);
   }
   out.fail(std::move(*finding));
-}
-
-}  // namespace
-
-void define_nvswitch_presence_rules(Catalogue& all) {
-  all.define({.code = "nvswitch-missing",
-              .area = "NVLink",
-              .meaning =
-                  "The machine has fewer NVSwitches than its baseboard should: six on an HGX A100 or HGX-2, "
-                  "four on an HGX H100. Fabric Manager does not start with one missing.",
-              .fix = "Power-cycle the node. If the switch stays away, have the GPU baseboard serviced.",
-              .checks = {check_nvswitch_count}});
-  all.define(
-      {.code = "fm-found-no-nvswitch",
-       .area = "Fabric Manager",
-       .meaning = "Fabric Manager ended with NV_WARN_NOTHING_TO_DO. An error where the hardware needs "
-                  "NVSwitches; a warning where the input does not show the hardware.",
-       .fix = "In a guest, have the host pass the NVSwitches through or run Fabric Manager itself. On bare "
-              "metal, check that they are on the bus and bound to the NVIDIA driver.",
-       .checks = {check_fm_sees_switches}});
-  all.define({.code = "nvlink-trunk-down",
-              .area = "NVLink",
-              .meaning =
-                  "A link between two NVLink switches went down, so traffic between their GPUs is slowed "
-                  "or cut.",
-              .fix = "Check the cable and the ports at both ends.",
-              .checks = {check_trunk_links}});
 }
 
 }  // namespace topotriage

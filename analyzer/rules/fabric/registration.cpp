@@ -3,7 +3,8 @@
 #include <map>
 
 #include "analyzer/model/gpu/clique.h"
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/gpu_groups.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
@@ -37,6 +38,8 @@ void advise_on_waiting_gpus(const Machine& machine, Finding& finding) {
     finding.commands = {std::string(missing::fm_status.command), std::string(missing::fm_log.command)};
   }
 }
+
+}  // namespace
 
 void check_gpus_registered(const Machine& machine, Verdicts& out) {
   GpuGroups waiting;
@@ -125,33 +128,6 @@ void check_cliques(const Machine& machine, Verdicts& out) {
     finding.evidence.push_back(majority.evidence.front());
     out.fail(std::move(finding), group.size());
   }
-}
-
-}  // namespace
-
-void define_registration_rules(Catalogue& all) {
-  all.define(
-      {.code = "fabric-not-registered",
-       .area = "Fabric",
-       .meaning = "A GPU's fabric state is In Progress or Not Started. For about a minute after a boot that "
-                  "is normal; after that, nothing has registered the GPU and CUDA fails with error 802.",
-       .fix = "Check that Fabric Manager runs, and read its log. On a GB200 or GB300 tray, check NMX-C on "
-              "the switch trays.",
-       .checks = {check_gpus_registered}});
-  all.define(
-      {.code = "fabric-registration-failed",
-       .area = "Fabric",
-       .meaning = "A GPU's fabric state is Completed, but its status is not Success. It has no NVLink "
-                  "access to its peers.",
-       .fix = "Read Fabric Manager's log for the reason. Then stop it, reset the GPUs and start it again.",
-       .checks = {check_registration_status}});
-  all.define({.code = "fabric-clique-mismatch",
-              .area = "Fabric",
-              .meaning =
-                  "The GPUs of one node differ in cluster UUID or clique id. They cannot share memory over "
-                  "NVLink, and Kubernetes gives the node no clique label.",
-              .fix = "Put all of the tray's GPUs into one partition in NMX-C, then reset them.",
-              .checks = {check_cliques}});
 }
 
 }  // namespace topotriage

@@ -10,7 +10,8 @@ namespace {
 
 std::optional<Finding> situation_among(const std::vector<LogEvent>& events, const Situation& situation) {
   constexpr size_t most_evidence = 6;
-  Finding finding{.severity = situation.severity, .fix = std::string(situation.fix)};
+  Finding finding{.severity = situation.severity.value_or(severity_of_entry),
+                  .fix = std::string(situation.fix)};
   std::vector<std::string> names;
   for (const std::string_view kind : situation.kinds) {
     for (const LogEvent& event : events) {

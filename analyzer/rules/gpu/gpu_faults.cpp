@@ -5,6 +5,7 @@
 #include "analyzer/model/logs/log_time.h"
 #include "analyzer/rules/gpu/code_tables.h"
 #include "analyzer/rules/gpu/xid_events.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -16,8 +17,7 @@ std::string first_xid_in_words(const Incident& incident) {
   return fmt::format("{} ({}).", meaning, cite_xids(incident));
 }
 
-void report_xids_by_card(const Machine& machine, std::string_view code, DescribeIncident describe,
-                         Verdicts& out) {
+void report_xids_by_card(const Machine& machine, Code code, DescribeIncident describe, Verdicts& out) {
   const std::vector<Incident> incidents = incidents_by_card(xids_for_finding(machine, code));
   report_from_log(machine, DeviceRole::gpu, describe_incidents(machine, incidents, describe), out);
 }
@@ -34,13 +34,6 @@ Finding describe_firmware_fault(const Machine& machine, const Incident& incident
         "have the GPU serviced if that does not end it.";
   }
   return finding;
-}
-
-void check_log_for_firmware_faults(const Machine& machine, Verdicts& out) {
-  LogEvents events = xids_for_finding(machine, "gpu-firmware-fault");
-  std::ranges::copy(machine.timeline.of_kind("gsp-timeout"), std::back_inserter(events));
-  report_from_log(machine, DeviceRole::gpu,
-                  describe_incidents(machine, incidents_by_card(events), describe_firmware_fault), out);
 }
 
 Finding describe_memory_xids(const Machine& machine, const Incident& incident) {
@@ -92,25 +85,6 @@ Finding describe_missing_power_xid(const Machine& machine, const Incident& incid
   return finding;
 }
 
-void check_log_for_memory_errors(const Machine& machine, Verdicts& out) {
-  report_xids_by_card(machine, "gpu-memory-uncorrectable", describe_memory_xids, out);
-}
-
-void check_log_for_pending_remaps(const Machine& machine, Verdicts& out) {
-  report_xids_by_card(machine, "gpu-row-remap-pending", describe_pending_remap_xid, out);
-}
-
-void check_log_for_failed_remaps(const Machine& machine, Verdicts& out) {
-  report_xids_by_card(machine, "gpu-row-remap-failed", describe_failed_remap_xid, out);
-}
-
-// A quiet log says nothing of heat or the power brake, so this never passes.
-void check_log_for_missing_power(const Machine& machine, Verdicts& out) {
-  for (const Incident& incident : incidents_by_card(xids_for_finding(machine, "gpu-slowdown"))) {
-    out.fail(describe_missing_power_xid(machine, incident));
-  }
-}
-
 Finding describe_recovery_action(const Machine& machine, const Incident& incident) {
   const std::string& action = incident.first().variant;
   const bool needs_reboot = action == "Node Reboot Required";
@@ -131,10 +105,38 @@ Finding describe_recovery_action(const Machine& machine, const Incident& inciden
   return finding;
 }
 
+}  // namespace
+
+void check_log_for_firmware_faults(const Machine& machine, Verdicts& out) {
+  LogEvents events = xids_for_finding(machine, code::gpu_firmware_fault);
+  std::ranges::copy(machine.timeline.of_kind("gsp-timeout"), std::back_inserter(events));
+  report_from_log(machine, DeviceRole::gpu,
+                  describe_incidents(machine, incidents_by_card(events), describe_firmware_fault), out);
+}
+
+void check_log_for_memory_errors(const Machine& machine, Verdicts& out) {
+  report_xids_by_card(machine, code::gpu_memory_uncorrectable, describe_memory_xids, out);
+}
+
+void check_log_for_pending_remaps(const Machine& machine, Verdicts& out) {
+  report_xids_by_card(machine, code::gpu_row_remap_pending, describe_pending_remap_xid, out);
+}
+
+void check_log_for_failed_remaps(const Machine& machine, Verdicts& out) {
+  report_xids_by_card(machine, code::gpu_row_remap_failed, describe_failed_remap_xid, out);
+}
+
+// A quiet log says nothing of heat or the power brake, so this never passes.
+void check_log_for_missing_power(const Machine& machine, Verdicts& out) {
+  for (const Incident& incident : incidents_by_card(xids_for_finding(machine, code::gpu_slowdown))) {
+    out.fail(describe_missing_power_xid(machine, incident));
+  }
+}
+
 // The actions are not an order of severity: each GPU's last one counts.
 void check_log_for_recovery_actions(const Machine& machine, Verdicts& out) {
   std::map<std::optional<Address>, const LogEvent*> last_of_gpu;
-  for (const LogEvent* event : xids_for_finding(machine, "gpu-reset-required")) {
+  for (const LogEvent* event : xids_for_finding(machine, code::gpu_reset_required)) {
     const LogEvent*& last = last_of_gpu[event->device];
     if (last == nullptr || event->boot > last->boot || !comes_after(last->last, event->last)) {
       last = event;
@@ -153,25 +155,6 @@ void check_log_for_recovery_actions(const Machine& machine, Verdicts& out) {
     }
   }
   report_from_log(machine, DeviceRole::gpu, std::move(findings), out);
-}
-
-}  // namespace
-
-void define_gpu_fault_rules(Catalogue& all) {
-  all.define(
-      {.code = "gpu-firmware-fault",
-       .area = "GPU",
-       .severity = Severity::error,
-       .meaning =
-           "One of the GPU's own processors, the GSP or the PMU, has hung or crashed (Xid 62, 119, 120). "
-           "The program that the line names is a bystander.",
-       .fix = "Reset the GPU, or reboot if that hangs. If it recurs, update the driver and the VBIOS.",
-       .checks = {check_log_for_firmware_faults}});
-  all.add_check("gpu-memory-uncorrectable", check_log_for_memory_errors);
-  all.add_check("gpu-row-remap-pending", check_log_for_pending_remaps);
-  all.add_check("gpu-row-remap-failed", check_log_for_failed_remaps);
-  all.add_check("gpu-slowdown", check_log_for_missing_power);
-  all.add_check("gpu-reset-required", check_log_for_recovery_actions);
 }
 
 }  // namespace topotriage

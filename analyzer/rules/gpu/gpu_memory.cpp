@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 
@@ -71,26 +72,6 @@ std::optional<Finding> find_uncorrectable_errors(const Gpu& gpu) {
                  .evidence = raised_flags(gpu, since_driver_load.all())};
 }
 
-void check_uncorrectable_errors(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine,
-             {.needs = {GpuField::volatile_dram_errors, GpuField::volatile_errors},
-              .find_fault = find_uncorrectable_errors,
-              .is_cured_by_reset = true},
-             out);
-
-  std::vector<const Gpu*> recovered = machine.gpus.records();
-  std::erase_if(recovered, [](const Gpu* gpu) {
-    const bool is_read = std::ranges::any_of(
-        since_driver_load.all(), [&](GpuField field) { return gpu->readings.get(field).has_value(); });
-    return !is_read || count_ecc_errors(*gpu, over_lifetime) == 0 || find_uncorrectable_errors(*gpu);
-  });
-  if (!recovered.empty()) {
-    out.harmless(
-        fmt::format("{} had uncorrectable ECC errors in the past, and none since the driver was loaded",
-                    name_gpus(recovered)));
-  }
-}
-
 std::optional<Finding> find_pending_repair(const Gpu& gpu) {
   if (const auto line = raised_flag(gpu, GpuField::remap_pending)) {
     Finding finding{.message = "A faulty memory row waits to be replaced by a spare at the next reset.",
@@ -114,14 +95,6 @@ std::optional<Finding> find_pending_repair(const Gpu& gpu) {
   return std::nullopt;
 }
 
-void check_pending_repairs(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine,
-             {.needs = {GpuField::remap_pending, GpuField::retirement_pending},
-              .find_fault = find_pending_repair,
-              .is_cured_by_reset = true},
-             out);
-}
-
 std::optional<Finding> find_failed_repair(const Gpu& gpu) {
   if (const auto line = raised_flag(gpu, GpuField::remap_failed)) {
     return replacement_finding("A faulty memory row could not be replaced by a spare.", {*line});
@@ -141,40 +114,41 @@ std::optional<Finding> find_failed_repair(const Gpu& gpu) {
   return std::nullopt;
 }
 
+}  // namespace
+
+void check_uncorrectable_errors(const Machine& machine, Verdicts& out) {
+  judge_gpus(machine,
+             {.needs = {GpuField::volatile_dram_errors, GpuField::volatile_errors},
+              .find_fault = find_uncorrectable_errors,
+              .is_cured_by_reset = true},
+             out);
+
+  std::vector<const Gpu*> recovered = machine.gpus.records();
+  std::erase_if(recovered, [](const Gpu* gpu) {
+    const bool is_read = std::ranges::any_of(
+        since_driver_load.all(), [&](GpuField field) { return gpu->readings.get(field).has_value(); });
+    return !is_read || count_ecc_errors(*gpu, over_lifetime) == 0 || find_uncorrectable_errors(*gpu);
+  });
+  if (!recovered.empty()) {
+    out.harmless(
+        fmt::format("{} had uncorrectable ECC errors in the past, and none since the driver was loaded",
+                    name_gpus(recovered)));
+  }
+}
+
+void check_pending_repairs(const Machine& machine, Verdicts& out) {
+  judge_gpus(machine,
+             {.needs = {GpuField::remap_pending, GpuField::retirement_pending},
+              .find_fault = find_pending_repair,
+              .is_cured_by_reset = true},
+             out);
+}
+
 void check_failed_repairs(const Machine& machine, Verdicts& out) {
   judge_gpus(machine,
              {.needs = {GpuField::remap_failed, GpuField::pages_retired_double_bit},
               .find_fault = find_failed_repair},
              out);
-}
-
-}  // namespace
-
-void define_gpu_memory_rules(Catalogue& all) {
-  all.define(
-      {.code = "gpu-memory-uncorrectable",
-       .area = "GPU",
-       .meaning =
-           "ECC found an error in a GPU's memory that it could not correct, so the job that read it was "
-           "stopped. Errors from before the driver was last loaded are history and are not reported.",
-       .fix = "Drain the GPU and reset it, so that it stops using the faulty memory. NVIDIA's criteria call "
-              "for a replacement only if the row remapping fails or the SRAM threshold is exceeded.",
-       .checks = {check_uncorrectable_errors}});
-  all.define(
-      {.code = "gpu-row-remap-pending",
-       .area = "GPU",
-       .severity = Severity::warning,
-       .meaning =
-           "A GPU has marked faulty memory for repair, which takes effect at its next reset. Rows that "
-           "were remapped earlier are repaired and are not reported.",
-       .fix = "Reset the GPU when it is idle, or reboot. This alone is no ground for a replacement.",
-       .checks = {check_pending_repairs}});
-  all.define(
-      {.code = "gpu-row-remap-failed",
-       .area = "GPU",
-       .meaning = "A GPU cannot repair its faulty memory, most often because the bank has no spare row left.",
-       .fix = replacement_fix,
-       .checks = {check_failed_repairs}});
 }
 
 }  // namespace topotriage

@@ -3,7 +3,8 @@
 #include <array>
 #include <map>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 
@@ -18,10 +19,6 @@ std::optional<Finding> find_lost_gpu(const Gpu& gpu) {
   return Finding{.message = "nvidia-smi reports the GPU as lost.",
                  .brief = "\"GPU is lost\"",
                  .evidence = {lost->evidence}};
-}
-
-void check_gpu_is_not_lost(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine, {.needs = {GpuField::performance_state}, .find_fault = find_lost_gpu}, out);
 }
 
 bool is_sensor_name(const std::string& name) {
@@ -74,10 +71,6 @@ std::optional<Finding> find_unreadable_gpu(const Gpu& gpu) {
   return finding;
 }
 
-void check_gpu_is_readable(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine, {.needs = {GpuField::performance_state}, .find_fault = find_unreadable_gpu}, out);
-}
-
 Finding recovery_finding(const Seen<std::string>& action) {
   Finding finding{.message = fmt::format("The driver asks for the recovery action \"{}\".", action.value),
                   .brief = "recovery action",
@@ -113,14 +106,6 @@ std::optional<Finding> find_reset_request(const Gpu& gpu) {
                    .evidence = {*line}};
   }
   return std::nullopt;
-}
-
-void check_gpu_needs_no_reset(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine,
-             {.needs = {GpuField::recovery_action, GpuField::reset_required},
-              .find_fault = find_reset_request,
-              .is_cured_by_reset = true},
-             out);
 }
 
 struct SlowdownReason {
@@ -164,6 +149,24 @@ std::optional<Finding> find_slowdown(const Gpu& gpu) {
   return std::nullopt;
 }
 
+}  // namespace
+
+void check_gpu_is_not_lost(const Machine& machine, Verdicts& out) {
+  judge_gpus(machine, {.needs = {GpuField::performance_state}, .find_fault = find_lost_gpu}, out);
+}
+
+void check_gpu_is_readable(const Machine& machine, Verdicts& out) {
+  judge_gpus(machine, {.needs = {GpuField::performance_state}, .find_fault = find_unreadable_gpu}, out);
+}
+
+void check_gpu_needs_no_reset(const Machine& machine, Verdicts& out) {
+  judge_gpus(machine,
+             {.needs = {GpuField::recovery_action, GpuField::reset_required},
+              .find_fault = find_reset_request,
+              .is_cured_by_reset = true},
+             out);
+}
+
 void check_gpu_runs_at_full_speed(const Machine& machine, Verdicts& out) {
   judge_gpus(machine,
              {.needs = {GpuField::hardware_slowdown, GpuField::slowdown_mask}, .find_fault = find_slowdown},
@@ -200,38 +203,6 @@ void check_width_against_siblings(const Machine& machine, Verdicts& out) {
       }
     }
   }
-}
-
-}  // namespace
-
-void define_gpu_state_rules(Catalogue& all) {
-  all.add_check("gpu-off-bus", check_gpu_is_not_lost);
-  all.add_check("pcie-link-width-degraded", check_width_against_siblings);
-  all.define(
-      {.code = "gpu-unreadable",
-       .area = "GPU",
-       .meaning =
-           "nvidia-smi cannot open a GPU, or prints ERR! or \"Unknown Error\" for its readings. The GPU "
-           "has usually hung or left the bus, and the kernel log says which.",
-       .fix = "Save the kernel log and look for the first Xid on this GPU, then reboot. If the GPU does not "
-              "come back, power-cycle the node; if it fails again, have it serviced.",
-       .checks = {check_gpu_is_readable}});
-  all.define(
-      {.code = "gpu-reset-required",
-       .area = "GPU",
-       .meaning = "After an earlier fault, the driver asks for a GPU reset or a reboot before the GPU takes "
-                  "more work.",
-       .fix = "Stop all programs that use the GPU and reset it, or reboot. The kernel log holds the Xid that "
-              "led to the request.",
-       .checks = {check_gpu_needs_no_reset}});
-  all.define({.code = "gpu-slowdown",
-              .area = "GPU",
-              .severity = Severity::warning,
-              .meaning =
-                  "Heat or the server's power brake holds a GPU's clocks down. In a job that spans GPUs, all "
-                  "wait for the slowest. Reaching the configured power limit is normal and is not reported.",
-              .fix = "Check the cooling, the power supplies and the BMC's event log.",
-              .checks = {check_gpu_runs_at_full_speed}});
 }
 
 }  // namespace topotriage

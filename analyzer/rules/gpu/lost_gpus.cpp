@@ -4,12 +4,13 @@
 #include <algorithm>
 
 #include "analyzer/rules/gpu/xid_events.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
 
 LogEvents gpu_losses(const Machine& machine) {
-  LogEvents losses = xids_for_finding(machine, "gpu-off-bus");
+  LogEvents losses = xids_for_finding(machine, code::gpu_off_bus);
   std::ranges::copy(machine.timeline.of_kind("off-bus"), std::back_inserter(losses));
   return losses;
 }
@@ -75,11 +76,6 @@ Finding describe_gpu_loss(const Machine& machine, const Incident& loss) {
   return finding;
 }
 
-void check_log_for_lost_gpus(const Machine& machine, Verdicts& out) {
-  const std::vector<Incident> losses = incidents_by_moment(gpu_losses(machine));
-  report_from_log(machine, DeviceRole::gpu, describe_incidents(machine, losses, describe_gpu_loss), out);
-}
-
 }  // namespace
 
 LogEvents without_lost_gpus(const Machine& machine, LogEvents events) {
@@ -88,16 +84,9 @@ LogEvents without_lost_gpus(const Machine& machine, LogEvents events) {
   return events;
 }
 
-void define_lost_gpu_rules(Catalogue& all) {
-  all.define(
-      {.code = "gpu-off-bus",
-       .area = "GPU",
-       .severity = Severity::error,
-       .meaning = "A GPU no longer answers on PCIe: the driver logs Xid 79, nvidia-smi calls it lost, or its "
-                  "config space reads all ones. Power, heat, a riser or the GPU itself can be behind it.",
-       .fix = "Power-cycle the node, and look in the BMC's event log for power or heat at that time. If it "
-              "recurs, reseat the GPU or have it serviced.",
-       .checks = {check_log_for_lost_gpus}});
+void check_log_for_lost_gpus(const Machine& machine, Verdicts& out) {
+  const std::vector<Incident> losses = incidents_by_moment(gpu_losses(machine));
+  report_from_log(machine, DeviceRole::gpu, describe_incidents(machine, losses, describe_gpu_loss), out);
 }
 
 }  // namespace topotriage

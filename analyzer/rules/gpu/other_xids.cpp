@@ -6,6 +6,7 @@
 #include "analyzer/rules/gpu/code_tables.h"
 #include "analyzer/rules/gpu/xid_events.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -31,12 +32,6 @@ Finding describe_application_fault(const Machine& machine, const Incident& incid
   finding.message = fmt::format("{} ({}).{} On its own this is software, most likely.", meaning,
                                 cite_xids(incident), name_faulting_programs(incident));
   return finding;
-}
-
-void check_log_for_application_faults(const Machine& machine, Verdicts& out) {
-  const std::vector<Incident> incidents = incidents_by_moment(xids_for_finding(machine, "application-fault"));
-  report_from_log(machine, DeviceRole::gpu,
-                  describe_incidents(machine, incidents, describe_application_fault), out);
 }
 
 Severity severity_of_other_xid(const XidEntry* entry) {
@@ -70,9 +65,10 @@ Finding describe_other_xid(const Machine& machine, const Incident& incident) {
   Finding finding = finding_for_incident(machine, incident, severity_of_other_xid(entry));
   if (incident.has_recurred()) {
     // What came in boot after boot is not over because the latest one has been spared so far.
-    finding.severity = std::max(*finding.severity, std::min(severity_of_other_xid(entry), Severity::warning));
+    finding.severity = std::max(finding.severity, std::min(severity_of_other_xid(entry), Severity::warning));
   }
   finding.brief = fmt::format("Xid {}", code);
+  finding.event = code == 45 ? event::xid_clean_up : Event();
   finding.message = fmt::format("Xid {}{}. {}", code, times_if_repeated(incident.count()), xid_meaning(code));
   finding.fix = fix_for_other_xid(entry);
   if (entry != nullptr && entry->action == ErrorAction::reset_gpu) {
@@ -81,9 +77,18 @@ Finding describe_other_xid(const Machine& machine, const Incident& incident) {
   return finding;
 }
 
+}  // namespace
+
+void check_log_for_application_faults(const Machine& machine, Verdicts& out) {
+  const std::vector<Incident> incidents =
+      incidents_by_moment(xids_for_finding(machine, code::application_fault));
+  report_from_log(machine, DeviceRole::gpu,
+                  describe_incidents(machine, incidents, describe_application_fault), out);
+}
+
 void check_log_for_other_xids(const Machine& machine, Verdicts& out) {
   std::map<std::optional<int>, LogEvents> by_code;
-  for (const LogEvent* event : xids_for_finding(machine, "gpu-xid")) {
+  for (const LogEvent* event : xids_for_finding(machine, code::gpu_xid)) {
     by_code[event->code].push_back(event);
   }
   std::vector<Finding> findings;
@@ -93,30 +98,6 @@ void check_log_for_other_xids(const Machine& machine, Verdicts& out) {
     }
   }
   report_from_log(machine, DeviceRole::gpu, std::move(findings), out);
-}
-
-}  // namespace
-
-void define_other_xid_rules(Catalogue& all) {
-  all.define(
-      {.code = "application-fault",
-       .area = "GPU",
-       .severity = Severity::warning,
-       .meaning =
-           "A program did something illegal on a GPU and was stopped (Xid 13, 31, 43 and the like). With "
-           "no hardware error before it, the cause is most likely the program, a library or the driver.",
-       .fix = "Run the program under compute-sanitizer. If different programs keep failing on one GPU only, "
-              "test that GPU with dcgmi diag -r 3.",
-       .checks = {check_log_for_application_faults}});
-  all.define(
-      {.code = "gpu-xid",
-       .area = "GPU",
-       .severity = Severity::warning,
-       .meaning = "The driver logged an Xid that has no finding of its own. It is an error where NVIDIA asks "
-                  "for a reset or a reboot; `topotriage explain xid N` describes each number.",
-       .fix = "If it recurs, update the driver, and send the output of nvidia-bug-report.sh to the system's "
-              "vendor.",
-       .checks = {check_log_for_other_xids}});
 }
 
 }  // namespace topotriage

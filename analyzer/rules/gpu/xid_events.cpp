@@ -7,21 +7,22 @@
 
 #include "analyzer/rules/gpu/code_tables.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 
-std::string_view finding_code_for_xid(int code, std::string_view variant) {
-  static const std::map<int, std::string_view> finding_codes = {
-      {48, "gpu-memory-uncorrectable"},  {54, "gpu-slowdown"},
-      {59, "gpu-firmware-fault"},        {61, "gpu-firmware-fault"},
-      {62, "gpu-firmware-fault"},        {63, "gpu-row-remap-pending"},
-      {64, "gpu-row-remap-failed"},      {79, "gpu-off-bus"},
-      {94, "gpu-memory-uncorrectable"},  {95, "gpu-memory-uncorrectable"},
-      {119, "gpu-firmware-fault"},       {120, "gpu-firmware-fault"},
-      {136, "nvlink-fatal-error"},       {140, "gpu-memory-uncorrectable"},
-      {143, "gpu-init-failed"},          {154, "gpu-reset-required"},
-      {155, "nvlink-fatal-error"},       {171, "gpu-memory-uncorrectable"},
-      {172, "gpu-memory-uncorrectable"},
+Code finding_code_for_xid(int code, std::string_view variant) {
+  static const std::map<int, Code> finding_codes = {
+      {48, code::gpu_memory_uncorrectable},  {54, code::gpu_slowdown},
+      {59, code::gpu_firmware_fault},        {61, code::gpu_firmware_fault},
+      {62, code::gpu_firmware_fault},        {63, code::gpu_row_remap_pending},
+      {64, code::gpu_row_remap_failed},      {79, code::gpu_off_bus},
+      {94, code::gpu_memory_uncorrectable},  {95, code::gpu_memory_uncorrectable},
+      {119, code::gpu_firmware_fault},       {120, code::gpu_firmware_fault},
+      {136, code::nvlink_fatal_error},       {140, code::gpu_memory_uncorrectable},
+      {143, code::gpu_init_failed},          {154, code::gpu_reset_required},
+      {155, code::nvlink_fatal_error},       {171, code::gpu_memory_uncorrectable},
+      {172, code::gpu_memory_uncorrectable},
   };
   if (const auto found = finding_codes.find(code); found != finding_codes.end()) {
     return found->second;
@@ -30,17 +31,18 @@ std::string_view finding_code_for_xid(int code, std::string_view variant) {
     // Where the line does not say, these three mostly mean that a link is down.
     const bool is_usually_fatal = code == 74 || code == 149 || code == 150;
     const bool is_fatal = variant == "fatal" || (variant != "non-fatal" && is_usually_fatal);
-    return is_fatal ? "nvlink-fatal-error" : "nvlink-nonfatal-error";
+    return is_fatal ? code::nvlink_fatal_error : code::nvlink_nonfatal_error;
   }
   const XidEntry* entry = find_xid(code);
-  return entry != nullptr && entry->error_class == ErrorClass::application ? "application-fault" : "gpu-xid";
+  return entry != nullptr && entry->error_class == ErrorClass::application ? code::application_fault
+                                                                           : code::gpu_xid;
 }
 
 int xid_behind(const LogEvent& event) {
   return event.code == 45 ? parse_integer(event.variant).value_or(45) : event.code.value_or(0);
 }
 
-LogEvents xids_for_finding(const Machine& machine, std::string_view finding_code) {
+LogEvents xids_for_finding(const Machine& machine, Code finding_code) {
   LogEvents xids = machine.timeline.of_kind("xid");
   std::set<std::tuple<int, std::optional<Address>, std::optional<int>>> logged;
   for (const LogEvent* xid : xids) {

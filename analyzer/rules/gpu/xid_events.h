@@ -9,11 +9,11 @@
 namespace topotriage {
 
 // The finding that an Xid belongs to. `variant` is "fatal" or "non-fatal" where the line says so.
-std::string_view finding_code_for_xid(int code, std::string_view variant);
+Code finding_code_for_xid(int number, std::string_view variant);
 
 // The Xid events of one finding code. An Xid 45 stands in for the Xid that it names as its cause when that
 // line is not in the input.
-LogEvents xids_for_finding(const Machine& machine, std::string_view finding_code);
+LogEvents xids_for_finding(const Machine& machine, Code finding_code);
 
 // An event's Xid, or the one that it stands in for.
 int xid_behind(const LogEvent& event);

@@ -28,14 +28,6 @@ Finding describe_nic_overheat(const Machine& machine, const Incident& incident) 
   return finding;
 }
 
-void check_log_for_nic_overheat(const Machine& machine, Verdicts& out) {
-  LogEvents events = machine.timeline.of_kind("nic-hot");
-  std::ranges::copy_if(machine.timeline.of_kind("nic-syndrome"), std::back_inserter(events),
-                       is_overheat_syndrome);
-  report_from_log(machine, DeviceRole::nic,
-                  describe_incidents(machine, incidents_by_card(events), describe_nic_overheat), out);
-}
-
 // The first syndrome is the cause; later ones come from a card that is already down.
 std::string explain_nic_failure(const Incident& incident) {
   if (const LogEvent* syndrome = incident.find("nic-syndrome")) {
@@ -62,16 +54,6 @@ Finding describe_nic_failure(const Machine& machine, const Incident& incident) {
   return finding;
 }
 
-void check_log_for_nic_failures(const Machine& machine, Verdicts& out) {
-  LogEvents events = machine.timeline.of_kinds(
-      {"nic-unhealthy", "nic-syndrome", "nic-command-timeout", "nic-firmware-stuck", "probe-failed"});
-  std::erase_if(events, [](const LogEvent* event) {
-    return event->variant == "nvidia" || is_overheat_syndrome(event);
-  });
-  report_from_log(machine, DeviceRole::nic,
-                  describe_incidents(machine, incidents_by_card(events), describe_nic_failure), out);
-}
-
 // Working servers log this for every card, when the platform advertises too low a limit for its slots.
 Finding describe_slot_power(const Machine& machine, const Incident& incident) {
   constexpr size_t cards_of_a_platform_quirk = 3;
@@ -91,39 +73,29 @@ Finding describe_slot_power(const Machine& machine, const Incident& incident) {
   return finding;
 }
 
+}  // namespace
+
+void check_log_for_nic_overheat(const Machine& machine, Verdicts& out) {
+  LogEvents events = machine.timeline.of_kind("nic-hot");
+  std::ranges::copy_if(machine.timeline.of_kind("nic-syndrome"), std::back_inserter(events),
+                       is_overheat_syndrome);
+  report_from_log(machine, DeviceRole::nic,
+                  describe_incidents(machine, incidents_by_card(events), describe_nic_overheat), out);
+}
+
+void check_log_for_nic_failures(const Machine& machine, Verdicts& out) {
+  LogEvents events = machine.timeline.of_kinds(
+      {"nic-unhealthy", "nic-syndrome", "nic-command-timeout", "nic-firmware-stuck", "probe-failed"});
+  std::erase_if(events, [](const LogEvent* event) {
+    return event->variant == "nvidia" || is_overheat_syndrome(event);
+  });
+  report_from_log(machine, DeviceRole::nic,
+                  describe_incidents(machine, incidents_by_card(events), describe_nic_failure), out);
+}
+
 void check_log_for_slot_power(const Machine& machine, Verdicts& out) {
   const std::vector<Incident> incidents = incidents_by_moment(machine.timeline.of_kind("nic-slot-power"));
   report_from_log(machine, DeviceRole::nic, describe_incidents(machine, incidents, describe_slot_power), out);
-}
-
-}  // namespace
-
-void define_nic_event_rules(Catalogue& all) {
-  all.define(
-      {.code = "nic-overheat",
-       .area = "NIC",
-       .severity = Severity::error,
-       .meaning =
-           "A ConnectX card or its transceiver is too hot. It warns first, and then shuts itself down.",
-       .fix = "Check the fans and the airflow over the card. If it has shut down, power-cycle the node.",
-       .checks = {check_log_for_nic_overheat}});
-  all.define(
-      {.code = "nic-firmware-error",
-       .area = "NIC",
-       .severity = Severity::error,
-       .meaning = "A ConnectX card's firmware reported an internal error, or stopped answering its driver.",
-       .fix =
-           "Reset the card with mlxfwreset, or power-cycle the node, and update its firmware. If it recurs, "
-           "send the syndrome lines to the vendor.",
-       .checks = {check_log_for_nic_failures}});
-  all.define({.code = "nic-slot-power",
-              .area = "NIC",
-              .severity = Severity::warning,
-              .meaning =
-                  "A ConnectX card finds that its slot advertises less power than it may need, and may then "
-                  "refuse to power optical transceivers.",
-              .fix = "If its ports stay down, move the card to a 75 W slot or update the BIOS.",
-              .checks = {check_log_for_slot_power}});
 }
 
 }  // namespace topotriage

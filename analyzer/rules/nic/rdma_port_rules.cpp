@@ -4,7 +4,8 @@
 #include <map>
 #include <set>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/nic/port_siblings.h"
 #include "parsers/facts/text.h"
 
@@ -83,62 +84,8 @@ Finding down_port_finding(const RdmaPort& port, bool is_rail) {
   return finding;
 }
 
-void check_ports_are_up(const Machine& machine, Verdicts& out) {
-  std::vector<std::string> spare;
-  const auto has_state = [](const RdmaPort& port) { return port.is_active.has_value(); };
-  for (const PortGroup& group : readable_groups(machine, has_state, missing::rdma_ports, out)) {
-    const OddPorts odd = find_odd_ports(machine, group, is_port_active);
-    const bool is_any_up =
-        std::ranges::any_of(group, [](const RdmaPort* port) { return is_port_active(*port); });
-    for (const RdmaPort* port : group) {
-      if (is_port_active(*port)) {
-        out.pass();
-      } else if (waits_for_subnet_manager(*port) || std::ranges::count(odd.ports, port) > 0) {
-        out.fail(down_port_finding(*port, odd.are_rails));
-      } else if (is_any_up) {
-        spare.push_back(port->adapter);
-      } else {
-        out.skip(missing::port_cabling);
-      }
-    }
-  }
-  if (!spare.empty()) {
-    out.harmless(fmt::format("{} down, with no sign of being in use: {}",
-                             count_of(spare.size(), "RDMA port is", "RDMA ports are"), list_in_words(spare)));
-  }
-}
-
 double rate_of(const RdmaPort* port) {
   return port->rate ? port->rate->value : 0;
-}
-
-void check_port_rates(const Machine& machine, Verdicts& out) {
-  const auto has_rate = [](const RdmaPort& port) { return port.is_active && port.rate; };
-  for (PortGroup group : readable_groups(machine, has_rate, missing::rdma_ports, out)) {
-    // A port that is down shows a default rate.
-    std::erase_if(group, [](const RdmaPort* port) { return !is_port_active(*port); });
-    if (group.size() < 2) {
-      continue;
-    }
-    const double best = rate_of(std::ranges::max(group, {}, rate_of));
-    const auto is_at_best = [&](const RdmaPort& port) { return rate_of(&port) >= best; };
-    const OddPorts odd = find_odd_ports(machine, group, is_at_best);
-    for (const RdmaPort* port : group) {
-      if (is_at_best(*port)) {
-        out.pass();
-      } else if (port->rate && std::ranges::count(odd.ports, port) > 0) {
-        Finding finding =
-            port_finding(*port,
-                         fmt::format("{} runs at {} Gb/s; the other ports of its kind run at {} Gb/s.",
-                                     port_name(*port), rate_of(port), best),
-                         {port->rate->evidence});
-        finding.commands = {link_query_command(*port)};
-        out.fail(std::move(finding));
-      } else {
-        out.skip(missing::port_cabling);
-      }
-    }
-  }
 }
 
 struct CounterLimit {
@@ -192,15 +139,6 @@ void judge_port_counters(const RdmaPort& port, const PortGroup& group, Verdicts&
   out.fail(std::move(finding));
 }
 
-void check_port_counters(const Machine& machine, Verdicts& out) {
-  const auto has_counters = [](const RdmaPort& port) { return !port.readings.counters.empty(); };
-  for (const PortGroup& group : readable_groups(machine, has_counters, missing::port_counters, out)) {
-    for (const RdmaPort* port : group) {
-      judge_port_counters(*port, group, out);
-    }
-  }
-}
-
 void judge_firmware(const PortGroup& group, Verdicts& out) {
   std::map<std::string, PortGroup> versions;
   for (const RdmaPort* port : group) {
@@ -232,6 +170,71 @@ void judge_firmware(const PortGroup& group, Verdicts& out) {
   out.fail(std::move(finding), others.size());
 }
 
+}  // namespace
+
+void check_ports_are_up(const Machine& machine, Verdicts& out) {
+  std::vector<std::string> spare;
+  const auto has_state = [](const RdmaPort& port) { return port.is_active.has_value(); };
+  for (const PortGroup& group : readable_groups(machine, has_state, missing::rdma_ports, out)) {
+    const OddPorts odd = find_odd_ports(machine, group, is_port_active);
+    const bool is_any_up =
+        std::ranges::any_of(group, [](const RdmaPort* port) { return is_port_active(*port); });
+    for (const RdmaPort* port : group) {
+      if (is_port_active(*port)) {
+        out.pass();
+      } else if (waits_for_subnet_manager(*port) || std::ranges::count(odd.ports, port) > 0) {
+        out.fail(down_port_finding(*port, odd.are_rails));
+      } else if (is_any_up) {
+        spare.push_back(port->adapter);
+      } else {
+        out.skip(missing::port_cabling);
+      }
+    }
+  }
+  if (!spare.empty()) {
+    out.harmless(fmt::format("{} down, with no sign of being in use: {}",
+                             count_of(spare.size(), "RDMA port is", "RDMA ports are"), list_in_words(spare)));
+  }
+}
+
+void check_port_rates(const Machine& machine, Verdicts& out) {
+  const auto has_rate = [](const RdmaPort& port) { return port.is_active && port.rate; };
+  for (PortGroup group : readable_groups(machine, has_rate, missing::rdma_ports, out)) {
+    // A port that is down shows a default rate.
+    std::erase_if(group, [](const RdmaPort* port) { return !is_port_active(*port); });
+    if (group.size() < 2) {
+      continue;
+    }
+    const double best = rate_of(std::ranges::max(group, {}, rate_of));
+    const auto is_at_best = [&](const RdmaPort& port) { return rate_of(&port) >= best; };
+    const OddPorts odd = find_odd_ports(machine, group, is_at_best);
+    for (const RdmaPort* port : group) {
+      if (is_at_best(*port)) {
+        out.pass();
+      } else if (port->rate && std::ranges::count(odd.ports, port) > 0) {
+        Finding finding =
+            port_finding(*port,
+                         fmt::format("{} runs at {} Gb/s; the other ports of its kind run at {} Gb/s.",
+                                     port_name(*port), rate_of(port), best),
+                         {port->rate->evidence});
+        finding.commands = {link_query_command(*port)};
+        out.fail(std::move(finding));
+      } else {
+        out.skip(missing::port_cabling);
+      }
+    }
+  }
+}
+
+void check_port_counters(const Machine& machine, Verdicts& out) {
+  const auto has_counters = [](const RdmaPort& port) { return !port.readings.counters.empty(); };
+  for (const PortGroup& group : readable_groups(machine, has_counters, missing::port_counters, out)) {
+    for (const RdmaPort* port : group) {
+      judge_port_counters(*port, group, out);
+    }
+  }
+}
+
 void check_firmware_matches(const Machine& machine, Verdicts& out) {
   const auto has_firmware = [](const RdmaPort& port) {
     return port.firmware && (port.chip || port.board_id);
@@ -241,51 +244,6 @@ void check_firmware_matches(const Machine& machine, Verdicts& out) {
       judge_firmware(group, out);
     }
   }
-}
-
-}  // namespace
-
-void define_rdma_port_rules(Catalogue& all) {
-  all.define(
-      {.code = "nic-port-down",
-       .area = "NIC",
-       .severity = Severity::warning,
-       .meaning =
-           "An InfiniBand or RoCE port is not active although it should be: it serves a GPU while the "
-           "other GPUs' ports are up (an error), it is the only one of its kind that is down, or it has "
-           "a link and no subnet manager.",
-       .fix =
-           "Reseat the cable and the transceivers, and check the port on the switch. Swap the cable with a "
-           "working port's to see whether the fault follows it.",
-       .checks = {check_ports_are_up}});
-  all.define(
-      {.code = "nic-port-rate-low",
-       .area = "NIC",
-       .severity = Severity::warning,
-       .meaning =
-           "A port runs more slowly than the ports like it. A job that spans nodes runs at the speed of "
-           "its slowest port.",
-       .fix =
-           "Reseat or replace the cable, and check the speed and the split that the switch port is set to.",
-       .checks = {check_port_rates}});
-  all.define(
-      {.code = "nic-link-errors",
-       .area = "NIC",
-       .severity = Severity::warning,
-       .meaning =
-           "A port's link has dropped, retrained or received damaged data more often than a working link "
-           "does. The counters run from boot, so the errors may be old.",
-       .fix = "See whether the counters still rise. If they do, clean and reseat the cable and transceivers, "
-              "then replace them.",
-       .checks = {check_port_counters}});
-  all.define(
-      {.code = "nic-firmware-mixed",
-       .area = "NIC",
-       .severity = Severity::warning,
-       .meaning = "Adapters of one kind run different firmware, as happens when one is replaced or an update "
-                  "fails.",
-       .fix = "Bring all adapters of this kind to one version with mlxfwmanager, then power-cycle the node.",
-       .checks = {check_firmware_matches}});
 }
 
 }  // namespace topotriage

@@ -7,6 +7,7 @@
 #include "analyzer/rules/gpu/nvlink5.h"
 #include "analyzer/rules/gpu/xid_events.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -48,7 +49,7 @@ Finding describe_nvlink_xids(const Machine& machine, const Incident& incident, b
 
 void report_nvlink_xids(const Machine& machine, bool is_fatal, Verdicts& out) {
   const LogEvents events =
-      xids_for_finding(machine, is_fatal ? "nvlink-fatal-error" : "nvlink-nonfatal-error");
+      xids_for_finding(machine, is_fatal ? code::nvlink_fatal_error : code::nvlink_nonfatal_error);
   std::vector<Finding> findings;
   for (const Incident& incident : incidents_by_moment(events)) {
     findings.push_back(describe_nvlink_xids(machine, incident, is_fatal));
@@ -130,47 +131,20 @@ void report_sxids(const Machine& machine, bool is_fatal, Verdicts& out) {
 
 }  // namespace
 
-void define_nvlink_error_rules(Catalogue& all) {
-  all.define(
-      {.code = "nvlink-fatal-error",
-       .area = "NVLink",
-       .severity = Severity::error,
-       .meaning =
-           "A GPU lost an NVLink (Xid 74, or 144 to 150 marked Fatal). The cause can be at either end.",
-       .fix =
-           "Drain the GPUs and reset them. If it recurs on the same link, have the link's hardware serviced.",
-       .checks = {[](const Machine& machine, Verdicts& out) { report_nvlink_xids(machine, true, out); }}});
-  all.define(
-      {.code = "nvlink-nonfatal-error",
-       .area = "NVLink",
-       .severity = Severity::warning,
-       .meaning =
-           "A GPU logged an NVLink error that left the link up (Xid 144 to 150 marked Nonfatal). It is "
-           "often the echo of a peer's failure.",
-       .fix =
-           "Restart the job if it stopped, and look for a fatal error on its peers at that time. If it keeps "
-           "coming on one link, have that link checked.",
-       .checks = {[](const Machine& machine, Verdicts& out) { report_nvlink_xids(machine, false, out); }}});
-  all.define(
-      {.code = "nvswitch-fatal-error",
-       .area = "NVLink",
-       .severity = Severity::error,
-       .meaning =
-           "An NVSwitch reported a fatal SXid, in the kernel log or through Fabric Manager. Traffic on "
-           "the port, or on the whole switch, has stopped.",
-       .fix =
-           "Stop the jobs and Fabric Manager, reset all GPUs with nvidia-smi -r, and start Fabric Manager; "
-           "or reboot. If it recurs, have the GPU baseboard serviced.",
-       .checks = {[](const Machine& machine, Verdicts& out) { report_sxids(machine, true, out); }}});
-  all.define(
-      {.code = "nvswitch-nonfatal-error",
-       .area = "NVLink",
-       .severity = Severity::warning,
-       .meaning = "An NVSwitch reported a non-fatal SXid. A few of these still stall traffic; those that "
-                  "NVIDIA says to ignore are only noted until they repeat.",
-       .fix = "Look the number up with topotriage explain sxid. If it keeps coming on one link, have that "
-              "link checked.",
-       .checks = {[](const Machine& machine, Verdicts& out) { report_sxids(machine, false, out); }}});
+void check_log_for_fatal_nvlink_errors(const Machine& machine, Verdicts& out) {
+  report_nvlink_xids(machine, true, out);
+}
+
+void check_log_for_nonfatal_nvlink_errors(const Machine& machine, Verdicts& out) {
+  report_nvlink_xids(machine, false, out);
+}
+
+void check_log_for_fatal_sxids(const Machine& machine, Verdicts& out) {
+  report_sxids(machine, true, out);
+}
+
+void check_log_for_nonfatal_sxids(const Machine& machine, Verdicts& out) {
+  report_sxids(machine, false, out);
 }
 
 }  // namespace topotriage

@@ -3,8 +3,9 @@
 #include <map>
 #include <set>
 
+#include "analyzer/model/machine.h"
 #include "analyzer/model/tables/nvlink_models.h"
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 
@@ -126,6 +127,25 @@ bool has_matrix_to_judge(const Machine& machine, Verdicts& out) {
   return machine.matrix->gpus.size() > 1;
 }
 
+// GPUs with the same far peers, such as those of one socket, are named together.
+std::string describe_far_peers(const Matrix& matrix) {
+  std::map<int, std::vector<std::string>> peers_of;
+  for (const auto& [low, high] : matrix.sys_pairs) {
+    peers_of[low].push_back(std::to_string(high));
+  }
+  std::map<std::vector<std::string>, std::vector<std::string>> groups;
+  for (const auto& [gpu, peers] : peers_of) {
+    groups[peers].push_back(std::to_string(gpu));
+  }
+  std::set<std::string> parts;
+  for (const auto& [peers, gpus] : groups) {
+    parts.insert(fmt::format("GPU {} to {}", fmt::join(gpus, ","), fmt::join(peers, ",")));
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+}  // namespace
+
 void check_bonds_are_even(const Machine& machine, Verdicts& out) {
   if (!has_matrix_to_judge(machine, out) || !machine.matrix) {
     return;
@@ -153,23 +173,6 @@ void check_bonds_are_even(const Machine& machine, Verdicts& out) {
   }
 }
 
-// GPUs with the same far peers, such as those of one socket, are named together.
-std::string describe_far_peers(const Matrix& matrix) {
-  std::map<int, std::vector<std::string>> peers_of;
-  for (const auto& [low, high] : matrix.sys_pairs) {
-    peers_of[low].push_back(std::to_string(high));
-  }
-  std::map<std::vector<std::string>, std::vector<std::string>> groups;
-  for (const auto& [gpu, peers] : peers_of) {
-    groups[peers].push_back(std::to_string(gpu));
-  }
-  std::set<std::string> parts;
-  for (const auto& [peers, gpus] : groups) {
-    parts.insert(fmt::format("GPU {} to {}", fmt::join(gpus, ","), fmt::join(peers, ",")));
-  }
-  return fmt::format("{}", fmt::join(parts, "; "));
-}
-
 void check_peers_share_a_socket(const Machine& machine, Verdicts& out) {
   if (!has_matrix_to_judge(machine, out) || !machine.matrix) {
     return;
@@ -195,36 +198,6 @@ void check_peers_share_a_socket(const Machine& machine, Verdicts& out) {
                             which),
             .evidence = {matrix.row_evidence[static_cast<size_t>(first_row)]}},
            matrix.sys_pairs.size());
-}
-
-}  // namespace
-
-void define_nvlink_matrix_rules(Catalogue& all) {
-  all.define(
-      {.code = "nvlink-asymmetric",
-       .area = "NVLink",
-       .severity = Severity::warning,
-       .meaning =
-           "In nvidia-smi topo -m, some GPUs have fewer NVLinks than their equals, or all have fewer than "
-           "the platform. Collectives run at the speed of the narrowest bond. Cube meshes and bridged "
-           "pairs are healthy and are not reported.",
-       .fix =
-           "Find the links that are down with nvidia-smi nvlink -s. Unless the GPU is in MIG mode, reset all "
-           "GPUs or reboot; if the links stay down, have the bridge or the GPU board serviced.",
-       .checks = {check_bonds_are_even}});
-  all.define(
-      {.code = "gpu-peers-cross-numa",
-       .area = "Topology",
-       .severity = Severity::info,
-       .meaning =
-           "Some GPUs reach each other only through the link between CPU sockets, which is slower than "
-           "NVLink or a PCIe switch and often has no peer-to-peer access. Many healthy machines are "
-           "built this way.",
-       .fix = "Keep each tensor-parallel group on GPUs that have no SYS between them, with "
-              "CUDA_VISIBLE_DEVICES, "
-              "and use pipeline or data parallelism across sockets. If a pair should have NVLink, check it "
-              "with nvidia-smi nvlink -s.",
-       .checks = {check_peers_share_a_socket}});
 }
 
 }  // namespace topotriage

@@ -4,8 +4,9 @@
 #include <map>
 #include <set>
 
+#include "analyzer/model/machine.h"
 #include "analyzer/model/tables/nvlink_models.h"
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 
@@ -146,6 +147,14 @@ std::map<std::optional<std::string>, ModelNvlinks> links_by_model(const Machine&
   return models;
 }
 
+// Working links replay a packet now and then. A recovery means that the link had to be trained again.
+bool is_high_count(std::string_view counter, uint64_t count) {
+  constexpr uint64_t many_retries = 1000;
+  return count >= (counter == "Replay Errors" || counter == "CRC Errors" ? many_retries : 1);
+}
+
+}  // namespace
+
 void check_links_are_up(const Machine& machine, Verdicts& out) {
   const auto models = links_by_model(machine);
   std::vector<LinkShortfall> shortfalls;
@@ -183,12 +192,6 @@ void check_links_are_up(const Machine& machine, Verdicts& out) {
   }
 }
 
-// Working links replay a packet now and then. A recovery means that the link had to be trained again.
-bool is_high_count(std::string_view counter, uint64_t count) {
-  constexpr uint64_t many_retries = 1000;
-  return count >= (counter == "Replay Errors" || counter == "CRC Errors" ? many_retries : 1);
-}
-
 void check_link_error_counters(const Machine& machine, Verdicts& out) {
   for (const Gpu* gpu : machine.gpus.records()) {
     bool was_read = false;
@@ -211,23 +214,6 @@ void check_link_error_counters(const Machine& machine, Verdicts& out) {
       out.pass();
     }
   }
-}
-
-}  // namespace
-
-void define_nvlink_status_rules(Catalogue& all) {
-  all.add_check("nvlink-nonfatal-error", check_link_error_counters);
-  all.define(
-      {.code = "nvlink-inactive",
-       .area = "NVLink",
-       .severity = Severity::warning,
-       .meaning =
-           "A GPU has fewer NVLinks up than its model has. Its peers reach it more slowly, or only over "
-           "PCIe. It is an error where the GPUs hang on NVSwitches. A card with no bridge is not reported.",
-       .fix =
-           "Reset all GPUs or reboot, so that the links train again; where Fabric Manager is needed, it must "
-           "be running. If the same links stay down, have the GPU board serviced.",
-       .checks = {check_links_are_up}});
 }
 
 }  // namespace topotriage

@@ -4,7 +4,8 @@
 #include <set>
 #include <tuple>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/nvidia_tables.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
@@ -109,6 +110,8 @@ Finding report_wrong_acs(const std::vector<AcsRequirement>& wrong, const AcsPlan
   return finding;
 }
 
+}  // namespace
+
 void check_acs_against_table(const Machine& machine, Verdicts& out) {
   const std::optional<AcsPlan> plan = plan_to_check(machine, out);
   if (!plan) {
@@ -132,23 +135,6 @@ void check_acs_against_table(const Machine& machine, Verdicts& out) {
   if (!wrong.empty()) {
     out.fail(report_wrong_acs(wrong, *plan, machine), wrong.size());
   }
-}
-
-}  // namespace
-
-void define_acs_table_rules(Catalogue& all) {
-  all.define(
-      {.code = "acs-mismatch",
-       .area = "Topology",
-       .severity = Severity::error,
-       .meaning =
-           "On a platform with ConnectX switches or a Grace or Vera CPU, a port's ACS bits are not those "
-           "that NVIDIA requires. GPUDirect RDMA then fails or takes a slow path.",
-       .fix = "Boot with the pci=config_acs= argument, which needs Linux 6.11 or a backport. setpci is a "
-              "stopgap: "
-              "it is lost at reboot and leaves the IOMMU groups as they are, so the driver may also need "
-              "NVreg_GrdmaPciTopoCheckOverride=1, which is unsafe.",
-       .checks = {check_acs_against_table}});
 }
 
 }  // namespace topotriage

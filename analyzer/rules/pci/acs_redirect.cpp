@@ -5,8 +5,9 @@
 #include <map>
 #include <set>
 
+#include "analyzer/model/machine.h"
 #include "analyzer/model/tables/device_ids.h"
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
 
@@ -114,6 +115,30 @@ void note_redirect_off_path(const PeerPaths& paths, const PciTree& pci, Verdicts
   }
 }
 
+}  // namespace
+
+bool redirects(const PciDevice& port) {
+  return port.acs && (port.acs->value.control & acs_bit::redirect) != 0;
+}
+
+PeerPaths find_peer_paths(const Machine& machine, const AcsPlan& plan) {
+  PeerPaths paths;
+  if (serves_virtual_machines(machine)) {
+    return paths;
+  }
+  for (size_t position = 0; position < machine.topology.complexes.size(); ++position) {
+    const Complex& complex = machine.topology.complexes[position];
+    if (complex.topology_class == TopologyClass::inline_switch &&
+        !std::ranges::binary_search(plan.complexes, position)) {
+      add_gpu_to_nic_paths(complex, machine.pci, paths);
+    }
+  }
+  if (plan.table == AcsTable::none) {
+    add_gpu_to_gpu_paths(machine, paths);
+  }
+  return paths;
+}
+
 void check_redirect_on_peer_paths(const Machine& machine, Verdicts& out) {
   const PciTree& pci = machine.pci;
   if (machine.topology.topology_class == TopologyClass::unknown) {
@@ -139,45 +164,6 @@ void check_redirect_on_peer_paths(const Machine& machine, Verdicts& out) {
   if (!redirecting.empty()) {
     out.fail(report_redirect(redirecting, paths, machine), redirecting.size());
   }
-}
-
-}  // namespace
-
-bool redirects(const PciDevice& port) {
-  return port.acs && (port.acs->value.control & acs_bit::redirect) != 0;
-}
-
-PeerPaths find_peer_paths(const Machine& machine, const AcsPlan& plan) {
-  PeerPaths paths;
-  if (serves_virtual_machines(machine)) {
-    return paths;
-  }
-  for (size_t position = 0; position < machine.topology.complexes.size(); ++position) {
-    const Complex& complex = machine.topology.complexes[position];
-    if (complex.topology_class == TopologyClass::inline_switch &&
-        !std::ranges::binary_search(plan.complexes, position)) {
-      add_gpu_to_nic_paths(complex, machine.pci, paths);
-    }
-  }
-  if (plan.table == AcsTable::none) {
-    add_gpu_to_gpu_paths(machine, paths);
-  }
-  return paths;
-}
-
-void define_acs_redirect_rules(Catalogue& all) {
-  all.define(
-      {.code = "acs-redirect-on-p2p-path",
-       .area = "Topology",
-       .severity = Severity::warning,
-       .meaning =
-           "On bare metal, a switch port between a GPU and its NIC or a neighbouring GPU sends their direct "
-           "traffic up to the CPU. Source validation alone, ports off that path, NICs with ATS and hosts "
-           "that run VMs are not faults.",
-       .fix =
-           "Turn ACS off on these ports, unless the host runs VMs (then pass --virt). setpci lasts until the "
-           "next boot. pci=config_acs= needs Linux 6.11; older kernels take pci=disable_acs_redir=.",
-       .checks = {check_redirect_on_peer_paths}});
 }
 
 }  // namespace topotriage

@@ -2,8 +2,9 @@
 #include <algorithm>
 #include <map>
 
+#include "analyzer/model/machine.h"
 #include "analyzer/model/tables/device_ids.h"
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/nvidia_tables.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
@@ -25,38 +26,6 @@ std::vector<const PciDevice*> nics_in_table(const AcsPlan& plan, const Machine& 
     }
   }
   return nics;
-}
-
-void check_ats_against_table(const Machine& machine, Verdicts& out) {
-  const std::optional<AcsPlan> plan = plan_to_check(machine, out);
-  if (!plan || plan->table == AcsTable::dma) {
-    return;
-  }
-  const bool is_needed = plan->table == AcsTable::inline_virtualized;
-  Finding finding{.brief = is_needed ? "no ATS" : "ATS"};
-  for (const PciDevice* nic : nics_in_table(*plan, machine)) {
-    if (!nic->ats) {
-      out.skip(missing::config_space);
-    } else if (nic->ats->value.is_present != is_needed) {
-      finding.devices.push_back(nic->address);
-      add_some_evidence(finding, nic->ats->evidence);
-      if (nic->address.function == 0) {
-        finding.commands.push_back(
-            fmt::format("sudo mlxconfig -d {} set ATS_ENABLED={}", nic->address, is_needed));
-      }
-    } else if (plan->table == AcsTable::numa || plan->is_mode_given) {
-      out.pass();
-    } else {
-      // The mode came from ATS, so agreeing with it proves nothing.
-      out.skip(missing::virtualization_mode);
-    }
-  }
-  if (const size_t count = finding.devices.size(); count > 0) {
-    finding.message =
-        fmt::format("{} {} {} ATS capability, against {}.", part_labels(machine, finding.devices),
-                    count == 1 ? "has" : "have", is_needed ? "no" : "the", table_name(*plan));
-    out.fail(std::move(finding), count);
-  }
 }
 
 // Gathers every misplaced pair into one finding, since one boot setting makes all groups.
@@ -134,6 +103,40 @@ void compare_gpus_with_peers(const Complex& complex, const PciTree& pci, bool mu
   }
 }
 
+}  // namespace
+
+void check_ats_against_table(const Machine& machine, Verdicts& out) {
+  const std::optional<AcsPlan> plan = plan_to_check(machine, out);
+  if (!plan || plan->table == AcsTable::dma) {
+    return;
+  }
+  const bool is_needed = plan->table == AcsTable::inline_virtualized;
+  Finding finding{.brief = is_needed ? "no ATS" : "ATS"};
+  for (const PciDevice* nic : nics_in_table(*plan, machine)) {
+    if (!nic->ats) {
+      out.skip(missing::config_space);
+    } else if (nic->ats->value.is_present != is_needed) {
+      finding.devices.push_back(nic->address);
+      add_some_evidence(finding, nic->ats->evidence);
+      if (nic->address.function == 0) {
+        finding.commands.push_back(
+            fmt::format("sudo mlxconfig -d {} set ATS_ENABLED={}", nic->address, is_needed));
+      }
+    } else if (plan->table == AcsTable::numa || plan->is_mode_given) {
+      out.pass();
+    } else {
+      // The mode came from ATS, so agreeing with it proves nothing.
+      out.skip(missing::virtualization_mode);
+    }
+  }
+  if (const size_t count = finding.devices.size(); count > 0) {
+    finding.message =
+        fmt::format("{} {} {} ATS capability, against {}.", part_labels(machine, finding.devices),
+                    count == 1 ? "has" : "have", is_needed ? "no" : "the", table_name(*plan));
+    out.fail(std::move(finding), count);
+  }
+}
+
 void check_iommu_groups_against_table(const Machine& machine, Verdicts& out) {
   const std::optional<AcsPlan> plan = plan_to_check(machine, out);
   if (!plan) {
@@ -166,30 +169,6 @@ void check_iommu_groups_against_table(const Machine& machine, Verdicts& out) {
     }
   }
   check.report(*plan, must_share);
-}
-
-}  // namespace
-
-void define_ats_and_iommu_rules(Catalogue& all) {
-  all.define(
-      {.code = "ats-mismatch",
-       .area = "Topology",
-       .severity = Severity::warning,
-       .meaning =
-           "A NIC has address translation services (ATS) where NVIDIA's table rules them out, or lacks them "
-           "on an inline host that runs VMs. Its traffic to the GPU then takes a slow path.",
-       .fix = "Change ATS_ENABLED in the NIC's firmware settings, then power-cycle the node.",
-       .checks = {check_ats_against_table}});
-  all.define({.code = "iommu-group-mismatch",
-              .area = "Topology",
-              .severity = Severity::error,
-              .meaning =
-                  "A GPU and its NIC or DMA function are not grouped as NVIDIA's table requires. The driver "
-                  "refuses direct transfers between split groups, and a VM cannot take half of a shared one.",
-              .fix = "The kernel forms the groups from ACS while it boots. Set ACS with pci=config_acs= "
-                     "(Linux 6.11 or a "
-                     "backport) and reboot; setpci comes too late.",
-              .checks = {check_iommu_groups_against_table}});
 }
 
 }  // namespace topotriage

@@ -3,7 +3,8 @@
 #include <map>
 #include <set>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
 
@@ -40,6 +41,30 @@ Finding report_dead_part(const PciDevice& part, const Machine& machine) {
   also_blame(finding, cut_off);
   return finding;
 }
+
+// The live GPUs by the name of their driver, which is empty for none.
+std::map<std::string, std::vector<const PciDevice*>> gpus_by_driver(const PciTree& pci, Verdicts& out) {
+  std::map<std::string, std::vector<const PciDevice*>> groups;
+  for (const PciDevice* gpu : pci.of_kind(DeviceKind::gpu)) {
+    if (!gpu->driver) {
+      out.skip(missing::bound_drivers);
+    } else if (!gpu->is_dead()) {
+      groups[gpu->driver->value].push_back(gpu);
+    }
+  }
+  return groups;
+}
+
+Finding finding_on_drivers(const std::vector<const PciDevice*>& gpus, std::string message) {
+  Finding finding{.message = std::move(message)};
+  for (const PciDevice* gpu : gpus) {
+    finding.devices.push_back(gpu->address);
+    add_some_evidence(finding, gpu->driver->evidence);
+  }
+  return finding;
+}
+
+}  // namespace
 
 // A GPU that is dead by itself has a code of its own.
 void check_devices_respond(const Machine& machine, Verdicts& out) {
@@ -107,28 +132,6 @@ void check_bars_have_addresses(const Machine& machine, Verdicts& out) {
   }
 }
 
-// The live GPUs by the name of their driver, which is empty for none.
-std::map<std::string, std::vector<const PciDevice*>> gpus_by_driver(const PciTree& pci, Verdicts& out) {
-  std::map<std::string, std::vector<const PciDevice*>> groups;
-  for (const PciDevice* gpu : pci.of_kind(DeviceKind::gpu)) {
-    if (!gpu->driver) {
-      out.skip(missing::bound_drivers);
-    } else if (!gpu->is_dead()) {
-      groups[gpu->driver->value].push_back(gpu);
-    }
-  }
-  return groups;
-}
-
-Finding finding_on_drivers(const std::vector<const PciDevice*>& gpus, std::string message) {
-  Finding finding{.message = std::move(message)};
-  for (const PciDevice* gpu : gpus) {
-    finding.devices.push_back(gpu->address);
-    add_some_evidence(finding, gpu->driver->evidence);
-  }
-  return finding;
-}
-
 void check_gpus_have_a_driver(const Machine& machine, Verdicts& out) {
   const auto groups = gpus_by_driver(machine.pci, out);
   for (const auto& [driver, gpus] : groups) {
@@ -169,26 +172,6 @@ void check_gpus_have_nvidias_driver(const Machine& machine, Verdicts& out) {
     }
     out.fail(std::move(finding), gpus.size());
   }
-}
-
-}  // namespace
-
-void define_device_state_rules(Catalogue& all) {
-  all.add_check("gpu-off-bus", check_gpus_answer_on_bus);
-  all.add_check("bar-unassigned", check_bars_have_addresses);
-  all.add_check("driver-not-loaded", check_gpus_have_a_driver);
-  all.add_check("gpu-held-by-other-driver", check_gpus_have_nvidias_driver);
-  all.define(
-      {.code = "device-not-responding",
-       .area = "PCIe",
-       .severity = Severity::error,
-       .meaning =
-           "A NIC, an NVSwitch or a PCIe switch above one of them or above a GPU is still listed but no "
-           "longer answers. Everything below a dead switch is lost with it.",
-       .fix = "Power-cycle the node; a reboot may not be enough. If it recurs, check the part's power and "
-              "seating "
-              "and the BMC's event log, then have it serviced.",
-       .checks = {check_devices_respond}});
 }
 
 }  // namespace topotriage

@@ -80,11 +80,12 @@ void report_limited_links(const Machine& machine, bool wants_width, Verdicts& ou
 
 }  // namespace
 
-void define_limited_link_rules(Catalogue& all) {
-  all.add_check("pcie-link-width-degraded",
-                [](const Machine& machine, Verdicts& out) { report_limited_links(machine, true, out); });
-  all.add_check("pcie-link-speed-degraded",
-                [](const Machine& machine, Verdicts& out) { report_limited_links(machine, false, out); });
+void check_log_for_narrow_links(const Machine& machine, Verdicts& out) {
+  report_limited_links(machine, true, out);
+}
+
+void check_log_for_slow_links(const Machine& machine, Verdicts& out) {
+  report_limited_links(machine, false, out);
 }
 
 }  // namespace topotriage

@@ -2,7 +2,8 @@
 // subject.
 #include <algorithm>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
 
@@ -158,6 +159,8 @@ void judge_corrected_errors(const Machine& machine, const SiblingLinks& siblings
   }
 }
 
+}  // namespace
+
 void check_corrected_errors(const Machine& machine, Verdicts& out) {
   size_t latched_alike = 0;
   for (const SiblingLinks& siblings : links_to_judge(machine, out)) {
@@ -193,32 +196,6 @@ void check_uncorrected_errors(const Machine& machine, Verdicts& out) {
       }
     }
   }
-}
-
-}  // namespace
-
-void define_link_error_rules(Catalogue& all) {
-  all.define(
-      {.code = "pcie-corrected-errors",
-       .area = "PCIe",
-       .severity = Severity::warning,
-       .meaning =
-           "A link repairs far more errors than its siblings. No data is lost, but each repair costs time, "
-           "and such a link often trains down or drops later.",
-       .fix = "Power off, then reseat the part and its riser or cable. If the count still rises, swap parts "
-              "to find "
-              "the faulty one.",
-       .checks = {check_corrected_errors}});
-  all.define(
-      {.code = "pcie-uncorrected-error",
-       .area = "PCIe",
-       .severity = Severity::error,
-       .meaning =
-           "A link had an error that it could not repair, so a transfer was lost or the link was reset.",
-       .fix = "Drain the node and read the BMC's event log. Power off, reseat the part and its riser or "
-              "cable, and "
-              "have it serviced if the error returns.",
-       .checks = {check_uncorrected_errors}});
 }
 
 }  // namespace topotriage

@@ -3,7 +3,8 @@
 #include <array>
 #include <map>
 
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/model/machine.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
 
@@ -137,22 +138,6 @@ void note_links_at_partners_limit(const PciTree& pci, Verdicts& out) {
   }
 }
 
-void check_link_width(const Machine& machine, Verdicts& out) {
-  for (const SiblingLinks& siblings : links_to_judge(machine, out)) {
-    const SiblingCensus census(siblings, &LinkMode::width);
-    for (const DataLink& link : siblings) {
-      if (link.state) {
-        judge_width(machine, link, census, out);
-      } else {
-        out.skip(missing::config_space);
-      }
-    }
-  }
-  if (!machine.pci.of_kind(DeviceKind::gpu).empty() && machine.host.is_guest != true) {
-    note_links_at_partners_limit(machine.pci, out);
-  }
-}
-
 enum class SlowLink { fault, idle, undecided };
 
 // An idle GPU drops to 2.5 or 5 GT/s, and nvidia-smi may wake it between two readings. So it takes two signs
@@ -202,6 +187,24 @@ bool judge_speed(const Machine& machine, const DataLink& link, const SiblingCens
   return cause == SlowLink::idle;
 }
 
+}  // namespace
+
+void check_link_width(const Machine& machine, Verdicts& out) {
+  for (const SiblingLinks& siblings : links_to_judge(machine, out)) {
+    const SiblingCensus census(siblings, &LinkMode::width);
+    for (const DataLink& link : siblings) {
+      if (link.state) {
+        judge_width(machine, link, census, out);
+      } else {
+        out.skip(missing::config_space);
+      }
+    }
+  }
+  if (!machine.pci.of_kind(DeviceKind::gpu).empty() && machine.host.is_guest != true) {
+    note_links_at_partners_limit(machine.pci, out);
+  }
+}
+
 void check_link_speed(const Machine& machine, Verdicts& out) {
   size_t idle = 0;
   for (const SiblingLinks& siblings : links_to_judge(machine, out)) {
@@ -218,33 +221,6 @@ void check_link_speed(const Machine& machine, Verdicts& out) {
     out.harmless(fmt::format("{} slowed down to save power",
                              count_of(idle, "link of an idle GPU has", "links of idle GPUs have")));
   }
-}
-
-}  // namespace
-
-void define_link_mode_rules(Catalogue& all) {
-  all.define(
-      {.code = "pcie-link-width-degraded",
-       .area = "PCIe",
-       .severity = Severity::warning,
-       .meaning =
-           "A link on the way to a GPU or a data NIC has fewer lanes than both of its ends can do, or than "
-           "the same part has elsewhere in the machine. Bandwidth falls with the width.",
-       .fix =
-           "Power off, then reseat the part and its riser or cable. If the link stays narrow, check that the "
-           "slot is wired for all lanes, then swap parts to find the faulty one.",
-       .checks = {check_link_width}});
-  all.define(
-      {.code = "pcie-link-speed-degraded",
-       .area = "PCIe",
-       .severity = Severity::warning,
-       .meaning =
-           "A link on the way to a GPU or a data NIC runs slower than both of its ends can, and no idle "
-           "GPU explains it. Each generation lost halves the bandwidth.",
-       .fix = "Check that the firmware does not cap the slot's speed. Then power off, and reseat the part "
-              "and its "
-              "riser or cable: a link with a poor signal trains down.",
-       .checks = {check_link_speed}});
 }
 
 }  // namespace topotriage

@@ -4,8 +4,9 @@
 #include <set>
 #include <tuple>
 
+#include "analyzer/model/machine.h"
 #include "analyzer/model/tables/device_ids.h"
-#include "analyzer/rules/core/catalogue.h"
+#include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
 
@@ -161,6 +162,8 @@ std::optional<Finding> find_seven_of_eight(const Machine& machine) {
   return finding;
 }
 
+}  // namespace
+
 void check_no_gpu_is_missing(const Machine& machine, Verdicts& out) {
   if (!machine.pci.is_complete) {
     if (std::optional<Finding> finding = find_seven_of_eight(machine)) {
@@ -210,34 +213,6 @@ void check_parts_fit_topology(const Machine& machine, Verdicts& out) {
   for (const Complex& complex : topology.complexes) {
     out.pass(complex.dma && !in_doubt.contains(*complex.dma) ? 1 : 0);
   }
-}
-
-}  // namespace
-
-void define_missing_part_rules(Catalogue& all) {
-  all.define(
-      {.code = "gpu-missing",
-       .area = "Topology",
-       .severity = Severity::error,
-       .meaning =
-           "A GPU that the machine is built to have is not on the PCI bus at all: a baseboard is not full, a "
-           "port is empty while its siblings lead to GPUs, or a DMA function has no GPU beside it.",
-       .fix = "Power-cycle the node, and see whether the BMC's inventory has the GPU. If it stays away, have "
-              "its "
-              "power, its seating and the GPU itself checked.",
-       .checks = {check_no_gpu_is_missing}});
-  all.define(
-      {.code = "topology-unexpected",
-       .area = "Topology",
-       .severity = Severity::warning,
-       .meaning =
-           "The machine has a known shape, but one part does not fit: a DMA function with no V3 field, no "
-           "NIC or no GPU, or functions of one NIC with different serials. NCCL cannot pair that GPU with "
-           "its NIC.",
-       .fix = "Power-cycle the node. If the part still does not fit, compare the NIC's firmware and settings "
-              "with a "
-              "good node's, then have the board serviced.",
-       .checks = {check_parts_fit_topology}});
 }
 
 }  // namespace topotriage

@@ -94,6 +94,39 @@ Finding finding_for_pcie_incident(const Machine& machine, const Incident& incide
   return finding;
 }
 
+// Resets and hot-plug take links down too, and other kinds of card may come and go.
+bool is_lasting_loss(const Machine& machine, const LogEvent& event) {
+  const auto is_recovery = [&](const LogEvent* up) {
+    return up->boot == event.boot && up->device == event.device && comes_after(up->last, event.last);
+  };
+  if (!event.device || std::ranges::any_of(machine.timeline.of_kind("link-up"), is_recovery)) {
+    return false;
+  }
+  const std::string_view driver = logged_detail(event, "driver");
+  return driver == "nvidia" || driver == "mlx5_core" ||
+         carries_gpu_work(role_of_device(machine, *event.device)) ||
+         !cards_below_port(machine, *event.device).empty();
+}
+
+Finding describe_iommu_fault(const Machine& machine, const Incident& incident) {
+  const LogEvent* named = &incident.first();
+  for (const LogEvent* event : incident.events) {
+    named = named->device ? named : event;
+  }
+  const std::string access = to_lower(logged_detail(*named, "access"));
+  const std::string_view reason = logged_detail(*named, "reason");
+  const bool is_on_gpu_path = named->device && carries_gpu_work(role_of_device(machine, *named->device));
+  Finding finding = finding_for_pcie_incident(
+      machine, incident, is_on_gpu_path ? Severity::error : Severity::warning,
+      fmt::format("The IOMMU blocked a DMA {} by {} device{}{}.", access.empty() ? "access" : access,
+                  named->device ? "this" : "a", times_if_repeated(named->count),
+                  reason.empty() ? "" : fmt::format(" ({})", reason)));
+  finding.brief = "IOMMU faults";
+  return finding;
+}
+
+}  // namespace
+
 // Where firmware owns AER the kernel logs nothing, so the AER checks never pass on a quiet log.
 void check_log_for_corrected_errors(const Machine& machine, Verdicts& out) {
   constexpr uint64_t too_many = 5;
@@ -123,20 +156,6 @@ void check_log_for_uncorrected_errors(const Machine& machine, Verdicts& out) {
   }
 }
 
-// Resets and hot-plug take links down too, and other kinds of card may come and go.
-bool is_lasting_loss(const Machine& machine, const LogEvent& event) {
-  const auto is_recovery = [&](const LogEvent* up) {
-    return up->boot == event.boot && up->device == event.device && comes_after(up->last, event.last);
-  };
-  if (!event.device || std::ranges::any_of(machine.timeline.of_kind("link-up"), is_recovery)) {
-    return false;
-  }
-  const std::string_view driver = logged_detail(event, "driver");
-  return driver == "nvidia" || driver == "mlx5_core" ||
-         carries_gpu_work(role_of_device(machine, *event.device)) ||
-         !cards_below_port(machine, *event.device).empty();
-}
-
 void check_log_for_silent_devices(const Machine& machine, Verdicts& out) {
   LogEvents events = without_lost_gpus(machine, machine.timeline.of_kinds({"link-down", "inaccessible"}));
   std::erase_if(events, [&](const LogEvent* event) { return !is_lasting_loss(machine, *event); });
@@ -153,45 +172,10 @@ void check_log_for_silent_devices(const Machine& machine, Verdicts& out) {
   }
 }
 
-Finding describe_iommu_fault(const Machine& machine, const Incident& incident) {
-  const LogEvent* named = &incident.first();
-  for (const LogEvent* event : incident.events) {
-    named = named->device ? named : event;
-  }
-  const std::string access = to_lower(logged_detail(*named, "access"));
-  const std::string_view reason = logged_detail(*named, "reason");
-  const bool is_on_gpu_path = named->device && carries_gpu_work(role_of_device(machine, *named->device));
-  Finding finding = finding_for_pcie_incident(
-      machine, incident, is_on_gpu_path ? Severity::error : Severity::warning,
-      fmt::format("The IOMMU blocked a DMA {} by {} device{}{}.", access.empty() ? "access" : access,
-                  named->device ? "this" : "a", times_if_repeated(named->count),
-                  reason.empty() ? "" : fmt::format(" ({})", reason)));
-  finding.brief = "IOMMU faults";
-  return finding;
-}
-
 void check_log_for_iommu_faults(const Machine& machine, Verdicts& out) {
   const std::vector<Incident> incidents = incidents_by_card(machine.timeline.of_kind("iommu-fault"));
   report_from_log(machine, DeviceRole::unknown, describe_incidents(machine, incidents, describe_iommu_fault),
                   out);
-}
-
-}  // namespace
-
-void define_pcie_event_rules(Catalogue& all) {
-  all.define(
-      {.code = "iommu-fault",
-       .area = "PCIe",
-       .severity = Severity::error,
-       .meaning =
-           "The IOMMU refused a device's DMA. Between GPUs and NICs this mostly means that peer-to-peer "
-           "traffic is being translated; otherwise a driver used a buffer after unmapping it.",
-       .fix = "On x86 bare metal, boot with iommu=pt and turn off ACS redirect between the peers. Otherwise "
-              "update the device's driver and firmware.",
-       .checks = {check_log_for_iommu_faults}});
-  all.add_check("pcie-corrected-errors", check_log_for_corrected_errors);
-  all.add_check("pcie-uncorrected-error", check_log_for_uncorrected_errors);
-  all.add_check("device-not-responding", check_log_for_silent_devices);
 }
 
 }  // namespace topotriage

@@ -256,17 +256,13 @@ std::string place_phrase(const Machine& machine, const Evidence& evidence) {
 }
 
 std::string moment_phrase(const Moment& when) {
-  if (!when.wall) {
-    return when.uptime ? fmt::format("up {:.0f} s", *when.uptime) : "";
+  if (!when.local) {
+    return when.uptime ? fmt::format("up {:.0f} s", in_seconds(*when.uptime)) : "";
   }
-  namespace chrono = std::chrono;
-  constexpr int64_t day = 86400;
-  const auto seconds = static_cast<int64_t>(*when.wall);
-  constexpr chrono::sys_days leap_year_start = chrono::year(2024) / 1 / 1;
-  const chrono::year_month_day date(leap_year_start + chrono::days(seconds / day));
-  return fmt::format("{}{:02}-{:02} {:02}:{:02}:{:02}", when.year ? fmt::format("{}-", *when.year) : "",
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                     seconds % day / 3600, seconds / 60 % 60, seconds % 60);
+  // As the log has it, so that the reader finds the line.
+  std::string phrase = iso_time({.local = when.local, .has_year = true}).value_or("");
+  std::ranges::replace(phrase, 'T', ' ');
+  return when.has_year ? phrase : std::string(after(phrase, "-"));
 }
 
 std::string event_phrase(const LogEvent& event) {

@@ -33,4 +33,16 @@ bool Facts::anything_recognized() const {
   return std::ranges::any_of(sources, [](const Source& source) { return !source.formats.empty(); });
 }
 
+LogFacts all_logs(const Facts& facts) {
+  LogFacts all;
+  for (const auto& [name, logs] : facts.logs) {
+    all.events.insert(all.events.end(), logs.events.begin(), logs.events.end());
+    all.stretches.insert(all.stretches.end(), logs.stretches.begin(), logs.stretches.end());
+    for (const auto& [source, devices] : logs.devices) {
+      all.devices[source].insert(devices.begin(), devices.end());
+    }
+  }
+  return all;
+}
+
 }  // namespace topotriage

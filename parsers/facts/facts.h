@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -31,10 +32,9 @@ struct Facts {
   HostFacts host;
   PciFacts pci;
   GpuFacts gpu;
-  KernelFacts kernel;
   ServiceFacts services;
   PortFacts ports;
-  std::vector<LogEvent> events;
+  std::map<HostName, LogFacts> logs;  // by the name in the lines' prefix; "" for lines that have none
 
   std::vector<Source> sources;
   std::vector<InputError> errors;
@@ -48,5 +48,8 @@ struct Facts {
 
   bool anything_recognized() const;
 };
+
+// The logs under every name, together.
+LogFacts all_logs(const Facts& facts);
 
 }  // namespace topotriage

@@ -15,14 +15,14 @@ namespace topotriage {
 struct LogStretch {
   std::string section;
   int section_number = 0;
-  Sighting first;
+  Origin first;
   Moment last;  // of the last line that was looked at; quiet lines may follow it
 
   bool starts_at_boot = false;  // the machine came up just before its first line
   bool shows_kernel_start = false;
   bool is_long = false;  // more than a few pasted lines
 
-  std::optional<Sighting> driver_load;  // the last one
+  std::optional<Origin> driver_load;  // the last one
   std::string driver_version;
 };
 
@@ -43,8 +43,9 @@ struct LoggedDevice {
 
 using LoggedDevices = std::map<Address, LoggedDevice>;
 
-// What kernel logs show besides their events.
-struct KernelFacts {
+// What the logs say under one host name.
+struct LogFacts {
+  std::vector<LogEvent> events;
   std::vector<LogStretch> stretches;             // those of one source are in the order of its lines
   std::map<std::string, LoggedDevices> devices;  // by source
 };

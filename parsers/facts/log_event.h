@@ -6,21 +6,9 @@
 #include <string>
 
 #include "parsers/facts/address.h"
-#include "parsers/facts/evidence.h"
+#include "parsers/facts/origin.h"
 
 namespace topotriage {
-
-// When a line was logged, on whichever clocks its prefix shows.
-struct Moment {
-  std::optional<double> uptime;  // seconds since boot
-  std::optional<double> wall;    // seconds since 1 January, local time, since syslog gives no year or zone
-  std::optional<int> year;
-};
-
-struct Sighting {
-  Moment when;
-  Evidence evidence;
-};
 
 // All the lines of one kind about one device in one stretch of one log, reduced to a count.
 struct LogEvent {
@@ -34,8 +22,8 @@ struct LogEvent {
   int boot = 0;         // set by the timeline: 0 is the latest boot, -1 the one before
 
   uint64_t count = 0;
-  Sighting first;
-  Sighting last;
+  Origin first;
+  Origin last;
   std::map<std::string, std::string> details;  // fields of the first line, such as "process" or "link"
 };
 

@@ -40,7 +40,8 @@ bool reports_damage(const Facts& facts) {
 
 std::vector<std::string> event_lines(const Facts& facts) {
   std::vector<std::string> lines;
-  for (const LogEvent& event : facts.events) {
+  const LogFacts logs = all_logs(facts);
+  for (const LogEvent& event : logs.events) {
     lines.push_back(event.first.evidence.text);
   }
   return lines;
@@ -52,7 +53,7 @@ TEST_CASE("an archive of any kind that is cut anywhere is a typed error") {
     CAPTURE(file.first);
     const Facts sound = facts_beside_sound_file(name, whole);
     REQUIRE(sound.errors.empty());
-    REQUIRE(sound.events.size() >= 2);
+    REQUIRE(all_logs(sound).events.size() >= 2);
     for (const size_t size : places_to_damage(whole.size())) {
       CAPTURE(size);
       CHECK(reports_damage(facts_beside_sound_file(name, whole.substr(0, size))));
@@ -126,7 +127,7 @@ TEST_CASE("all gzip members after a damaged one are read") {
   for (const std::string& damaged : {with_flipped_bit(first, first.size() - 6), first + "mail footer"}) {
     const Facts facts = facts_of(damaged + rest);
     CHECK(has_error(facts.errors, ErrorType::input_corrupt));
-    CHECK(facts.events.size() == 4);
+    CHECK(all_logs(facts).events.size() == 4);
   }
 }
 
@@ -143,7 +144,7 @@ TEST_CASE("a zip entry whose header is lost is missed") {
   const std::string zip = packed_logs().at("logs.zip");
   const Facts facts = facts_of(with_flipped_bit(zip, zip.rfind("PK\3\4")));
   CHECK(has_error(facts.errors, ErrorType::input_corrupt));
-  CHECK(facts.events.size() == 1);
+  CHECK(all_logs(facts).events.size() == 1);
 }
 
 TEST_CASE("text that kept the name of its archive is no error") {

@@ -12,8 +12,8 @@ namespace {
 
 LogEvent only_kernel_event(std::string_view text) {
   const Facts facts = facts_of(text);
-  REQUIRE(facts.events.size() == 1);
-  return facts.events.front();
+  REQUIRE(all_logs(facts).events.size() == 1);
+  return all_logs(facts).events.front();
 }
 
 // What must come first for a sample that only adds to an earlier line.
@@ -38,9 +38,9 @@ TEST_CASE("every kernel signature reads its sample") {
 
     const Facts facts = facts_of(lines_before_sample(signature) + dmesg_line(2, signature.sample));
     if (!signature.kind.empty()) {
-      REQUIRE(!facts.events.empty());
-      CHECK(facts.events.back().kind == signature.kind);
-      CHECK((facts.events.back().device || std::ranges::count(signature.fields, "device") == 0));
+      REQUIRE(!all_logs(facts).events.empty());
+      CHECK(all_logs(facts).events.back().kind == signature.kind);
+      CHECK((all_logs(facts).events.back().device || std::ranges::count(signature.fields, "device") == 0));
     }
   }
 }
@@ -83,9 +83,11 @@ TEST_CASE("an Xid's fields are read in all their forms") {
 
 TEST_CASE("text that only mentions a kernel error gives no event") {
   CHECK(
-      facts_of("We saw Xid 79 and the GPU has fallen off the bus, then an API mismatch.\n"
-               "[    3.100000] r8169 0000:05:00.0 eth0: RTL8125B, XID 641, IRQ 90\n"
-               "Sep 23 18:37:03 node sudo[41]: ann : COMMAND=/bin/grep NVRM: Xid (PCI:0000:3b:00): 79, log\n")
+      all_logs(
+          facts_of(
+              "We saw Xid 79 and the GPU has fallen off the bus, then an API mismatch.\n"
+              "[    3.100000] r8169 0000:05:00.0 eth0: RTL8125B, XID 641, IRQ 90\n"
+              "Sep 23 18:37:03 node sudo[41]: ann : COMMAND=/bin/grep NVRM: Xid (PCI:0000:3b:00): 79, log\n"))
           .events.empty());
 }
 

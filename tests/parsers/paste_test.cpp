@@ -136,7 +136,7 @@ TEST_CASE("journal entries in JSON are read as lines") {
       diagnose_text(R"({"__REALTIME_TIMESTAMP":"1772413220000000","_HOSTNAME":"node3","_TRANSPORT":"kernel",)"
                     R"("MESSAGE":"NVRM: Xid (PCI:0000:9b:00): 79, pid=1, GPU has fallen off the bus."})");
   CHECK(alarms(diagnosis) == Codes{"gpu-off-bus"});
-  CHECK(diagnosis.machine.timeline.events.front().first.when.year == 2026);
+  CHECK(iso_time(diagnosis.machine.timeline.events.front().first.when) == "2026-03-02T01:00:20Z");
 }
 
 TEST_CASE("listings of two moments or two machines are a typed error, and invent no missing part") {

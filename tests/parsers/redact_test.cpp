@@ -132,7 +132,7 @@ TEST_CASE("redact: the journal's JSON keeps only the fields in use") {
       R"({"__REALTIME_TIMESTAMP":"1741027158000000","_HOSTNAME":"saturn","_MACHINE_ID":"payroll",)"
       R"("_TRANSPORT":"kernel","MESSAGE":"NVRM: Xid (PCI:0000:3b:00): 79, on\tsaturn"})"
       "\n");
-  CHECK(copy.facts.events.size() == 1);
+  CHECK(all_logs(copy.facts).events.size() == 1);
   CHECK(!copy.holds("saturn"));
   CHECK(!copy.holds("payroll"));
 }

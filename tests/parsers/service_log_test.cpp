@@ -12,7 +12,8 @@ namespace in = fabric_inputs;
 
 Codes service_kinds_in(std::string_view text) {
   Codes kinds;
-  for (const LogEvent& event : facts_of(text).events) {
+  const LogFacts logs = all_logs(facts_of(text));
+  for (const LogEvent& event : logs.events) {
     kinds.push_back(event.kind);
   }
   return kinds;
@@ -50,16 +51,16 @@ TEST_CASE("a version mismatch is read whole wherever a paste wraps it") {
         in::journal("10:00:00", "nv-fabricmanager", message.substr(0, at) + "\n" + message.substr(at));
     INFO(text);
     const Facts facts = facts_of(text);
-    REQUIRE(facts.events.size() == 1);
-    CHECK(facts.events[0].variant == "570.124.06 570.86.15");
-    CHECK(facts.events[0].first.evidence.line == 1);
+    REQUIRE(all_logs(facts).events.size() == 1);
+    CHECK(all_logs(facts).events[0].variant == "570.124.06 570.86.15");
+    CHECK(all_logs(facts).events[0].first.evidence.line == 1);
   }
 }
 
 TEST_CASE("a cut version is not taken for a whole one") {
   const Facts facts = facts_of("interface version 570.86.15 don’t match with driver version 570.12>\n");
-  REQUIRE(facts.events.size() == 1);
-  CHECK(facts.events[0].details == std::map<std::string, std::string>{{"version", "570.86.15"}});
+  REQUIRE(all_logs(facts).events.size() == 1);
+  CHECK(all_logs(facts).events[0].details == std::map<std::string, std::string>{{"version", "570.86.15"}});
 }
 
 TEST_CASE("an NVSwitch error gives its code, switch and link, and non-fatal is not fatal") {
@@ -67,8 +68,8 @@ TEST_CASE("an NVSwitch error gives its code, switch and link, and non-fatal is n
       facts_of(in::logged("10:00:00", "ERROR",
                           "detected NVSwitch non-fatal error 12028 on NodeId 0 on NVSwitch pci bus id\n"
                           "00000000:86:00.0 physical id 3 port 6\n1"));
-  REQUIRE(facts.events.size() == 1);
-  const LogEvent& event = facts.events[0];
+  REQUIRE(all_logs(facts).events.size() == 1);
+  const LogEvent event = all_logs(facts).events[0];
   CHECK(event.variant == "non-fatal");
   CHECK(event.code == 12028);
   CHECK(event.device == pci_address("0000:86:00.0"));
@@ -103,14 +104,14 @@ TEST_CASE("unknown errors are kept, one event for each wording") {
                                in::logged("10:00:01", "ERROR", "widget 2 is bent") +
                                in::logged("10:00:02", "INFO", "failed to amuse") +
                                in::logged("10:00:03", "ERROR", "the kettle is cold"));
-  REQUIRE(facts.events.size() == 2);
-  CHECK(facts.events[0].kind == "fm-error");
-  CHECK(facts.events[0].count == 2);
+  REQUIRE(all_logs(facts).events.size() == 2);
+  CHECK(all_logs(facts).events[0].kind == "fm-error");
+  CHECK(all_logs(facts).events[0].count == 2);
 }
 
 TEST_CASE("an unknown error belongs to the service whose log it is in") {
   const std::string error = in::logged("10:00:01", "ERROR", "widget is bent");
-  CHECK(facts_of_files({{"var/log/nvidia-imex.log", error}}).events.at(0).kind == "imex-error");
+  CHECK(all_logs(facts_of_files({{"var/log/nvidia-imex.log", error}})).events.at(0).kind == "imex-error");
   CHECK(service_kinds_in(in::logged("10:00:00", "INFO", "IMEX version 570.00 is running") + error) ==
         Codes{"imex-launched", "imex-error"});
 }
@@ -119,9 +120,9 @@ TEST_CASE("a message stays in its section when the next one starts") {
   const Facts facts =
       facts_of("$ journalctl -b -1\n" + in::journal("09:00:00", "nv-fabricmanager", in::mismatch) +
                "$ journalctl -b\n" + in::journal("10:00:00", "nv-fabricmanager", in::mismatch));
-  REQUIRE(facts.events.size() == 2);
-  CHECK(facts.events[0].section == "journalctl -b -1");
-  CHECK(facts.events[1].section == "journalctl -b");
+  REQUIRE(all_logs(facts).events.size() == 2);
+  CHECK(all_logs(facts).events[0].section == "journalctl -b -1");
+  CHECK(all_logs(facts).events[1].section == "journalctl -b");
 }
 
 }  // namespace topotriage

@@ -17,7 +17,7 @@ TEST_CASE("systemctl status gives a unit's state, result and time") {
   CHECK(unit.active_state == "failed");
   CHECK(unit.detail == "signal");
   CHECK(unit.is_disabled);
-  CHECK(unit.since.wall == 60);
+  CHECK(iso_time(unit.since) == "2025-01-01T00:01:00Z");
   CHECK(unit.evidence.line == 4);
 }
 

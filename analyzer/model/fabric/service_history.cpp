@@ -6,8 +6,8 @@
 #include <map>
 #include <tuple>
 
-#include "analyzer/model/logs/log_time.h"
 #include "analyzer/model/machine.h"
+#include "parsers/facts/origin.h"
 
 namespace topotriage {
 namespace {
@@ -42,11 +42,12 @@ bool may_need_umad(const Platform& platform) {
 // The timeline believes the fullest log, but whether a failure still holds depends on its last line in any.
 std::vector<LogEvent> service_events(const Facts& facts, const Timeline& timeline) {
   std::vector<const LogEvent*> copies;
-  for (const LogEvent& event : facts.events) {
+  const LogFacts logs = all_logs(facts);
+  for (const LogEvent& event : logs.events) {
     copies.push_back(&event);
   }
   std::ranges::sort(copies, {}, [](const LogEvent* copy) { return std::tie(copy->last.evidence); });
-  std::multimap<std::pair<std::string_view, std::string_view>, const Sighting*> sightings;
+  std::multimap<std::pair<std::string_view, std::string_view>, const Origin*> sightings;
   for (const LogEvent* copy : copies) {
     sightings.insert({{copy->kind, copy->variant}, &copy->last});
   }
@@ -55,7 +56,7 @@ std::vector<LogEvent> service_events(const Facts& facts, const Timeline& timelin
   for (LogEvent& event : events) {
     auto [copy, end] = sightings.equal_range({event.kind, event.variant});
     for (; event.boot == 0 && copy != end; ++copy) {
-      const Sighting& other = *copy->second;
+      const Origin& other = *copy->second;
       if (wall_seconds_between(event.last.when, other.when) > 0) {
         event.last = other;
       }

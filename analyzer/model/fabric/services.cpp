@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analyzer/model/logs/log_time.h"
 #include "analyzer/model/machine.h"
+#include "parsers/facts/origin.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {

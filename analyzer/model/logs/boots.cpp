@@ -4,7 +4,7 @@
 #include <ranges>
 #include <tuple>
 
-#include "analyzer/model/logs/log_time.h"
+#include "parsers/facts/origin.h"
 
 namespace topotriage {
 namespace {
@@ -19,7 +19,7 @@ auto place_of_stretch(const Boots::Stretch& stretch) {
 
 // A stretch that opens with "-- Boot" has no time on its first line.
 Moment wall_start_of(const LogStretch& log) {
-  if (log.first.when.wall) {
+  if (log.first.when.local) {
     return log.first.when;
   }
   return log.driver_load ? log.driver_load->when : Moment{};
@@ -34,7 +34,7 @@ bool lies_within(const Moment& when, const LogStretch& log, double seconds_after
 
 }  // namespace
 
-Boots::Boots(const KernelFacts& facts) {
+Boots::Boots(const LogFacts& facts) {
   for (const LogStretch& log : facts.stretches) {
     stretches_.push_back({&log, read_log_name(log.first.evidence.source, log.section)});
   }
@@ -59,11 +59,10 @@ void Boots::find_latest_start() {
   for (const Stretch& stretch : stretches_) {
     const LogStretch& log = *stretch.log;
     const bool is_whole_boot = log.starts_at_boot || (stretch.name.boot && log.driver_load);
-    Moment start = wall_start_of(log);
-    if (stretch.boot != 0 || !is_whole_boot || !start.wall) {
+    const Moment start = boot_time_of(wall_start_of(log));
+    if (stretch.boot != 0 || !is_whole_boot || !start.local) {
       continue;
     }
-    *start.wall -= start.uptime.value_or(0);
     if (!latest_start_ || wall_seconds_between(*latest_start_, start) > 0.0) {
       latest_start_ = start;
     }
@@ -104,7 +103,7 @@ std::optional<int> Boots::earlier_boot_at(const Moment& when, bool is_rotated) c
 void Boots::align_earlier_boots() {
   std::vector<Stretch*> earlier;
   for (Stretch& stretch : stretches_) {
-    if (stretch.boot < 0 && wall_start_of(*stretch.log).wall) {
+    if (stretch.boot < 0 && wall_start_of(*stretch.log).local) {
       earlier.push_back(&stretch);
     }
   }

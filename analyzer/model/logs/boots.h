@@ -18,7 +18,7 @@ class Boots {
   };
 
   // It points into `facts`.
-  explicit Boots(const KernelFacts& facts);
+  explicit Boots(const LogFacts& facts);
 
   // By source, then by line.
   const std::vector<Stretch>& stretches() const { return stretches_; }

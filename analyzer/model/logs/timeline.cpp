@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "analyzer/model/logs/boots.h"
-#include "analyzer/model/logs/log_time.h"
+#include "parsers/facts/origin.h"
 
 namespace topotriage {
 namespace {
@@ -15,9 +15,10 @@ void add_missing_clocks(Moment& moment, const Moment& same) {
   if (!moment.uptime) {
     moment.uptime = same.uptime;
   }
-  if (!moment.wall) {
-    moment.wall = same.wall;
-    moment.year = same.year;
+  if (!moment.local) {
+    moment.local = same.local;
+    moment.offset = same.offset;
+    moment.has_year = same.has_year;
   }
 }
 
@@ -85,7 +86,7 @@ void complete_domain(LogEvent& event, const PciTree& pci) {
 // Puts the events of one boot on one clock, as far as their lines allow, and sorts them by it.
 void sort_by_time(std::vector<LogEvent>& events) {
   const auto clocks = [](const LogEvent& event) {
-    return std::pair(event.first.when.wall.has_value(), event.first.when.uptime.has_value());
+    return std::pair(event.first.when.local.has_value(), event.first.when.uptime.has_value());
   };
   const Moment reference = std::ranges::max_element(events, {}, clocks)->first.when;
   std::ranges::sort(events, {}, [&](const LogEvent& event) {
@@ -95,7 +96,7 @@ void sort_by_time(std::vector<LogEvent>& events) {
   });
 }
 
-std::vector<LogEvent> merge_events(const Facts& facts, const Boots& boots, const PciTree& pci) {
+std::vector<LogEvent> merge_events(const LogFacts& facts, const Boots& boots, const PciTree& pci) {
   using Key = std::tuple<int, std::string, std::optional<Address>, std::optional<int>, std::string>;
   std::map<Key, std::vector<LogEvent>> copies_by_key;
   for (LogEvent event : facts.events) {
@@ -188,10 +189,11 @@ std::vector<const LogEvent*> Timeline::of_kinds(std::initializer_list<std::strin
 }
 
 Timeline build_timeline(const Facts& facts, const PciTree& pci) {
-  const Boots boots(facts.kernel);
-  Timeline timeline{.events = merge_events(facts, boots, pci)};
+  const LogFacts logs = all_logs(facts);
+  const Boots boots(logs);
+  Timeline timeline{.events = merge_events(logs, boots, pci)};
   add_latest_boot(facts, boots, timeline);
-  for (const auto& [source, devices] : facts.kernel.devices) {
+  for (const auto& [source, devices] : logs.devices) {
     for (const auto& [address, device] : devices) {
       add_logged_device(timeline.devices[address], device);
     }

@@ -16,8 +16,8 @@ struct Timeline {
   Fact<std::string> driver_version;   // as loaded in the latest boot
   std::vector<Evidence> kernel_logs;  // the first line of each kernel log that covers the latest boot
 
-  std::optional<Sighting> driver_load;  // the last one in the latest boot
-  LoggedDevices devices;                // what the logs say of PCI functions, with or without a listing
+  std::optional<Origin> driver_load;  // the last one in the latest boot
+  LoggedDevices devices;              // what the logs say of PCI functions, with or without a listing
 
   std::vector<const LogEvent*> of_kind(std::string_view kind) const;
   std::vector<const LogEvent*> of_kinds(std::initializer_list<std::string_view> kinds) const;

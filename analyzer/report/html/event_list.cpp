@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analyzer/model/logs/log_time.h"
 #include "analyzer/report/html/drawing.h"
 #include "analyzer/report/phrases.h"
+#include "parsers/facts/origin.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {

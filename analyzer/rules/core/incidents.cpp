@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "analyzer/model/logs/log_time.h"
+#include "parsers/facts/origin.h"
 
 namespace topotriage {
 namespace {

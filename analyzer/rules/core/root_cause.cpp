@@ -4,9 +4,9 @@
 #include <map>
 #include <tuple>
 
-#include "analyzer/model/logs/log_time.h"
 #include "analyzer/rules/core/incidents.h"
 #include "analyzer/rules/core/join_findings.h"
+#include "parsers/facts/origin.h"
 
 namespace topotriage {
 namespace {

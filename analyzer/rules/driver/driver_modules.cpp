@@ -1,6 +1,6 @@
 // Parts of the driver stack that do not fit each other.
-#include "analyzer/model/logs/log_time.h"
 #include "analyzer/rules/core/incidents.h"
+#include "parsers/facts/origin.h"
 
 namespace topotriage {
 namespace {

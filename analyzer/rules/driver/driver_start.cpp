@@ -1,8 +1,8 @@
 // What keeps the driver from bringing a GPU up.
 #include <algorithm>
 
-#include "analyzer/model/logs/log_time.h"
 #include "analyzer/rules/gpu/xid_events.h"
+#include "parsers/facts/origin.h"
 #include "parsers/facts/text.h"
 #include "rulegen/ids.h"
 

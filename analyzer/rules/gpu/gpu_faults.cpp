@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <map>
 
-#include "analyzer/model/logs/log_time.h"
 #include "analyzer/rules/gpu/code_tables.h"
 #include "analyzer/rules/gpu/xid_events.h"
+#include "parsers/facts/origin.h"
 #include "rulegen/ids.h"
 
 namespace topotriage {

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "analyzer/model/logs/log_time.h"
 #include "analyzer/rules/gpu/lost_gpus.h"
+#include "parsers/facts/origin.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {

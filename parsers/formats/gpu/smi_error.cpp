@@ -58,9 +58,9 @@ class SmiErrorParser : public TextParser {
   bool read(const Line& line) override {
     const LogLine logged = split_log_prefix(line.text);
     // "nvmlInit: ..." looks like a log's tag.
-    std::string_view message = logged.tag.empty() || logged.when.wall ? logged.message : trim(line.text);
+    std::string_view message = logged.tag.empty() || logged.when.local ? logged.message : trim(line.text);
     consume_while(message, [](char c) { return c == '`'; });
-    const bool is_logged = logged.when.wall || logged.when.uptime;
+    const bool is_logged = logged.when.has_clock();
 
     if (const auto failure = failure_of_message(message)) {
       record({*failure, std::nullopt, is_logged, context_.evidence(line)});

@@ -24,7 +24,7 @@ void BootTracker::see(const KernelLine& line) {
     open_stretch(line, true);
   }
   previous_ = stretch_->last;
-  if (line.when.uptime || line.when.wall) {
+  if (line.when.has_clock()) {
     stretch_->last = line.when;
   }
   if (!stretch_->is_long) {
@@ -37,19 +37,19 @@ void BootTracker::see(const KernelLine& line) {
 
 // Lines swap places by a little, and people paste them in any order, so only a long way back counts.
 bool BootTracker::clock_shows_reboot(const Moment& now) const {
-  constexpr double seconds_of_disorder = 30;
+  constexpr std::chrono::seconds disorder{30};
   const Moment& last = stretch_->last;
-  if (!now.uptime || !last.uptime || *now.uptime > *last.uptime - seconds_of_disorder) {
+  if (!now.uptime || !last.uptime || *now.uptime > *last.uptime - disorder) {
     return false;
   }
-  const bool has_time_passed = now.wall && last.wall && *now.wall > *last.wall;
+  const bool has_time_passed = wall_seconds_between(last, now) > 0.0;
   return has_time_passed || *now.uptime < *last.uptime / 2;
 }
 
 // A log that was filtered for the driver's lines shows no other sign of a boot.
 bool BootTracker::load_shows_reboot(const Moment& now) const {
-  if (now.uptime && now.wall && previous_.wall) {
-    return *now.wall - *now.uptime > *previous_.wall;
+  if (now.uptime && now.local && previous_.local) {
+    return wall_seconds_between(previous_, boot_time_of(now)) > 0.0;
   }
   return !now.uptime && !stretch_->shows_kernel_start &&
          read_log_name(context_.source, context_.section).is_syslog;
@@ -59,7 +59,7 @@ void BootTracker::see_kernel_start(const KernelLine& line) {
   if (has_content_) {
     move_line_to_new_boot(line);
   }
-  stretch_->first = {line.when, context_.evidence(line.line)};
+  stretch_->first = {.when = line.when, .evidence = context_.evidence(line.line)};
   stretch_->starts_at_boot = true;
   stretch_->shows_kernel_start = true;
   has_content_ = true;
@@ -69,7 +69,7 @@ void BootTracker::see_driver_load(const KernelLine& line, std::string_view versi
   if (has_content_ && load_shows_reboot(line.when)) {
     move_line_to_new_boot(line);
   }
-  stretch_->driver_load = {line.when, context_.evidence(line.line)};
+  stretch_->driver_load = {.when = line.when, .evidence = context_.evidence(line.line)};
   stretch_->driver_version = version;
   has_content_ = true;
 }
@@ -90,7 +90,7 @@ void BootTracker::open_stretch(const KernelLine& line, bool starts_at_boot) {
   events_.start_stretch();
   stretch_ = {.section = context_.section,
               .section_number = context_.section_number,
-              .first = {line.when, context_.evidence(line.line)},
+              .first = {.when = line.when, .evidence = context_.evidence(line.line)},
               .last = line.when,
               .starts_at_boot = starts_at_boot};
   if (starts_at_boot) {
@@ -110,7 +110,7 @@ void BootTracker::close_stretch() {
     }
     latest_host_ = host_;
   }
-  std::vector<LogStretch>& stretches = context_.facts.kernel.stretches;
+  std::vector<LogStretch>& stretches = context_.facts.logs[""].stretches;
   const Limit& limit = context_.facts.limits.events;
   if (stretches.size() < limit.value) {
     stretches.push_back(std::move(*stretch_));

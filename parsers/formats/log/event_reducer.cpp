@@ -29,7 +29,7 @@ int EventReducer::stretch() {
 
 LogEvent* EventReducer::record(const EventKey& key, const Line& line, const Moment& when) {
   const int current_stretch = stretch();
-  std::vector<LogEvent>& events = context_.facts.events;
+  std::vector<LogEvent>& events = context_.facts.logs[""].events;
 
   if (const auto known = positions_.find(key); known != positions_.end()) {
     LogEvent& event = events[known->second];
@@ -49,7 +49,7 @@ LogEvent* EventReducer::record(const EventKey& key, const Line& line, const Mome
     return nullptr;
   }
   positions_.emplace(key, events.size());
-  const Sighting sighting{when, context_.evidence(line)};
+  const Origin sighting{.when = when, .evidence = context_.evidence(line)};
   events.push_back({.kind = std::string(key.kind),
                     .device = key.device,
                     .code = key.code,

@@ -8,7 +8,7 @@ LogEvent* KernelLogState::record(const EventKey& key, const KernelLine& line) {
   is_new_ = event != nullptr && event->count == 1;
   if (event != nullptr) {
     event->count += line.repeats - 1;
-    last_event_ = static_cast<size_t>(event - context_.facts.events.data());
+    last_event_ = static_cast<size_t>(event - context_.facts.logs[""].events.data());
   }
   return event;
 }
@@ -18,7 +18,7 @@ LogEvent* KernelLogState::just_begun(const KernelLine& line) {
   if (!is_new_) {
     return nullptr;
   }
-  LogEvent& event = context_.facts.events[last_event_];
+  LogEvent& event = context_.facts.logs[""].events[last_event_];
   return line.line.number - event.first.evidence.line.value_or(0) <= longest_message ? &event : nullptr;
 }
 
@@ -35,7 +35,7 @@ std::string_view KernelLogState::lasting(std::string_view text) {
 }
 
 LoggedDevice* KernelLogState::device(Address address) {
-  LoggedDevices& devices = context_.facts.kernel.devices[context_.source];
+  LoggedDevices& devices = context_.facts.logs[""].devices[context_.source];
   if (!devices.contains(address) && !context_.facts.has_room_for_record(devices.size(), context_.source)) {
     return nullptr;
   }

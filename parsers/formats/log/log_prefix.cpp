@@ -1,5 +1,7 @@
 #include "parsers/formats/log/log_prefix.h"
 
+#include <algorithm>
+
 #include "parsers/facts/text.h"
 #include "parsers/formats/log/time_stamp.h"
 
@@ -24,7 +26,7 @@ bool consume_kmsg_header(std::string_view& text, Moment& when) {
   if (end == std::string_view::npos) {
     return false;
   }
-  when.uptime = parse_leading_number(microseconds).value_or(0) / 1e6;
+  when.uptime = std::chrono::microseconds(parse_integer<int64_t>(microseconds.substr(0, 17)).value_or(0));
   text = rest.substr(end + 1);
   return true;
 }
@@ -109,6 +111,47 @@ bool consume_weekday_and_iso_time(std::string_view& text, Moment& when) {
   return true;
 }
 
+// "-", or any number of '[name key="value"]', in whose values a bracket is escaped.
+void skip_structured_data(std::string_view& text) {
+  if (consume(text, "- ")) {
+    return;
+  }
+  while (text.starts_with('[')) {
+    size_t end = 1;
+    while (end < text.size() && text[end] != ']') {
+      end += text[end] == '\\' ? 2 : 1;
+    }
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+}
+
+// "<4>1 2026-03-02T03:12:07Z host tag pid message-id structured-data ". A field that has no value is "-".
+bool consume_rfc_5424_header(std::string_view& text, LogLine& line) {
+  std::string_view rest = text;
+  if (consume(rest, "<") && (consume_while(rest, is_digit).empty() || !consume(rest, ">"))) {
+    return false;
+  }
+  if (!consume(rest, "1 ") || !consume_iso_time(rest, line.when)) {
+    return false;
+  }
+  const auto next_field = [&] {
+    consume(rest, " ");
+    const std::string_view field = consume_while(rest, is_not_blank);
+    return field == "-" ? std::string_view() : field;
+  };
+  line.host = next_field();
+  line.tag = next_field();
+  next_field();
+  next_field();
+  rest = trim_left(rest);
+  skip_structured_data(rest);
+  rest = trim_left(rest);
+  consume(rest, "\xef\xbb\xbf");
+  consume_bracketed_times(rest, line.when);
+  text = rest;
+  return true;
+}
+
 }  // namespace
 
 LogLine split_log_prefix(std::string_view line) {
@@ -117,7 +160,7 @@ LogLine split_log_prefix(std::string_view line) {
   const size_t whole_size = rest.size();
   if (!rest.empty() && is_digit(rest.front()) && consume_kmsg_header(rest, parts.when)) {
     parts.tag = "kernel";
-  } else {
+  } else if (!consume_rfc_5424_header(rest, parts)) {
     if (consume_level(rest) == "kern") {
       parts.tag = "kernel";
     }

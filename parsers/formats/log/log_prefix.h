@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "parsers/facts/log_event.h"
+#include "parsers/facts/time.h"
 
 namespace topotriage {
 
@@ -16,8 +16,9 @@ struct LogLine {
 };
 
 // Removes the prefixes of dmesg in all its time forms, /dev/kmsg, journalctl (short, short-iso,
-// short-precise, short-monotonic, short-full), syslog with months in any language, Talos, a bare "kernel:" or
-// "name[pid]:", and a leading "[date time]". Fabric Manager's "[ERROR] [tid 7]" stays in the message.
+// short-precise, short-monotonic, short-full), syslog with months in any language, RFC 5424, Talos, a bare
+// "kernel:" or "name[pid]:", and a leading "[date time]". Fabric Manager's "[ERROR] [tid 7]" stays in the
+// message.
 LogLine split_log_prefix(std::string_view line);
 
 // A quick test for the commonest prefixes, to keep listings' parsers away from long logs.

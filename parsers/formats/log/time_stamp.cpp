@@ -1,11 +1,14 @@
 #include "parsers/formats/log/time_stamp.h"
 
 #include <array>
+#include <utility>
 
 #include "parsers/facts/text.h"
 
 namespace topotriage {
 namespace {
+
+using std::chrono::microseconds;
 
 // Up to `most` digits, as a number.
 std::optional<int64_t> consume_digits(std::string_view& text, size_t most) {
@@ -19,19 +22,21 @@ std::optional<int64_t> consume_digits(std::string_view& text, size_t most) {
 }
 
 // The digits after a decimal mark, or 0 if none follows.
-double consume_fraction(std::string_view& text) {
+microseconds consume_fraction(std::string_view& text) {
   if (text.size() < 2 || (text[0] != '.' && text[0] != ',') || !is_digit(text[1])) {
-    return 0;
+    return {};
   }
-  static constexpr std::array<double, 10> scale = {1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9};
+  static constexpr std::array<int, 7> scale = {1'000'000, 100'000, 10'000, 1000, 100, 10, 1};
   text.remove_prefix(1);
   const size_t size_before = text.size();
   const int64_t digits = consume_digits(text, scale.size() - 1).value_or(0);
-  return static_cast<double>(digits) * scale[size_before - text.size()];
+  const microseconds fraction(digits * scale[size_before - text.size()]);
+  consume_while(text, is_digit);
+  return fraction;
 }
 
-// "18:37:03.25" as seconds since midnight.
-std::optional<double> consume_time_of_day(std::string_view& text) {
+// "18:37:03.25" as the time since midnight.
+std::optional<microseconds> consume_time_of_day(std::string_view& text) {
   if (text.size() < 8 || text[2] != ':' || text[5] != ':') {
     return std::nullopt;
   }
@@ -43,13 +48,20 @@ std::optional<double> consume_time_of_day(std::string_view& text) {
     seconds = seconds * 60 + (text[field] - '0') * 10 + (text[field + 1] - '0');
   }
   text.remove_prefix(8);
-  return seconds + consume_fraction(text);
+  return std::chrono::seconds(seconds) + consume_fraction(text);
 }
 
-// Every year is taken for a leap year, since syslog does not say which it is.
-double seconds_into_year(int64_t month, int64_t day, double time_of_day) {
-  static constexpr std::array<int, 12> days_before = {0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335};
-  return static_cast<double>(days_before[month - 1] + day - 1) * 86400 + time_of_day;
+// A line may have two stamps: the logger's and the program's own. The one that says more is kept.
+void set_date(Moment& when, std::optional<int> year, int64_t month, int64_t day, microseconds time_of_day,
+              std::optional<std::chrono::minutes> offset) {
+  const std::chrono::year_month_day date =
+      (year ? std::chrono::year(*year) : stand_in_year) / static_cast<int>(month) / static_cast<int>(day);
+  if (!date.ok() || (when.offset && !offset) || (when.has_year && !year)) {
+    return;
+  }
+  when.local = std::chrono::local_days(date) + time_of_day;
+  when.offset = offset;
+  when.has_year = year.has_value();
 }
 
 // From 1; nothing for a language that is not listed.
@@ -97,32 +109,68 @@ std::optional<int> consume_year(std::string_view& text) {
   return static_cast<int>(consume_digits(text, 4).value_or(0));
 }
 
-void skip_zone(std::string_view& text) {
-  if (text.starts_with('+') || text.starts_with('-') || text.starts_with('Z')) {
-    text.remove_prefix(1);
-    consume_while(text, is_digit);
-    if (text.size() > 2 && text[0] == ':' && is_digit(text[1])) {
-      text.remove_prefix(3);
+// Names that mean several zones, such as CST and IST, are left out.
+std::optional<std::chrono::minutes> offset_of_zone(std::string_view name) {
+  static constexpr std::array<std::pair<std::string_view, int>, 16> hours_east = {{{"UTC", 0},
+                                                                                   {"GMT", 0},
+                                                                                   {"CET", 1},
+                                                                                   {"CEST", 2},
+                                                                                   {"EET", 2},
+                                                                                   {"EEST", 3},
+                                                                                   {"HKT", 8},
+                                                                                   {"JST", 9},
+                                                                                   {"KST", 9},
+                                                                                   {"AEST", 10},
+                                                                                   {"AEDT", 11},
+                                                                                   {"EDT", -4},
+                                                                                   {"EST", -5},
+                                                                                   {"MDT", -6},
+                                                                                   {"PDT", -7},
+                                                                                   {"PST", -8}}};
+  for (const auto& [known, hours] : hours_east) {
+    if (known == name) {
+      return std::chrono::hours(hours);
     }
-    return;
+  }
+  return std::nullopt;
+}
+
+// "Z", "+02:00", "-0700", " +0200", " CEST".
+std::optional<std::chrono::minutes> consume_zone(std::string_view& text) {
+  if (consume(text, "Z")) {
+    return std::chrono::minutes::zero();
+  }
+  std::string_view rest = text;
+  consume(rest, " ");
+  const bool is_west = consume(rest, "-");
+  if ((is_west || consume(rest, "+")) && rest.size() >= 2 && is_digit(rest[0]) && is_digit(rest[1])) {
+    std::chrono::minutes offset = std::chrono::hours(consume_digits(rest, 2).value_or(0));
+    if (rest.size() > 2 && rest[0] == ':' && is_digit(rest[1])) {
+      rest.remove_prefix(1);
+    }
+    offset += std::chrono::minutes(consume_digits(rest, 2).value_or(0));
+    text = rest;
+    return is_west ? -offset : offset;
   }
   const std::string_view name = text.starts_with(' ') ? before(text.substr(1, 6), " ") : std::string_view();
   const bool is_zone = name.size() >= 3 && name.size() <= 4 && is_upper(name[0]) && name.ends_with('T');
-  if (is_zone || name == "UTC") {
-    text.remove_prefix(name.size() + 1);
+  if (!is_zone && name != "UTC") {
+    return std::nullopt;
   }
+  text.remove_prefix(name.size() + 1);
+  return offset_of_zone(name);
 }
 
 bool read_uptime(std::string_view inside, Moment& when) {
-  const auto seconds = consume_digits(inside, 12);
+  const auto seconds = consume_digits(inside, 11);
   if (!seconds || !inside.starts_with('.')) {
     return false;
   }
-  const double fraction = consume_fraction(inside);
+  const microseconds fraction = consume_fraction(inside);
   if (!inside.empty() && !inside.starts_with(" <")) {
     return false;
   }
-  when.uptime = static_cast<double>(*seconds) + fraction;
+  when.uptime = std::chrono::seconds(*seconds) + fraction;
   return true;
 }
 
@@ -154,9 +202,7 @@ bool consume_iso_time(std::string_view& text, Moment& when) {
   if (!year || !month || *month < 1 || *month > 12 || !day || !time_of_day) {
     return false;
   }
-  skip_zone(rest);
-  when.year = year;
-  when.wall = seconds_into_year(*month, *day, *time_of_day);
+  set_date(when, year, *month, *day, *time_of_day, consume_zone(rest));
   text = rest;
   return true;
 }
@@ -175,14 +221,16 @@ bool consume_syslog_time(std::string_view& text, Moment& when) {
   if (!time_of_day) {
     return false;
   }
+  std::optional<std::chrono::minutes> offset;
   if (!year) {
-    year = consume_year(rest);
+    // `date` puts the zone before the year.
+    std::string_view after_zone = rest;
+    offset = rest.size() > 1 && is_upper(rest[1]) ? consume_zone(after_zone) : std::nullopt;
+    year = consume_year(after_zone);
+    rest = year ? after_zone : rest;
   }
   if (const auto month = month_named(month_name)) {
-    when.wall = seconds_into_year(*month, *day, *time_of_day);
-  }
-  if (year) {
-    when.year = year;
+    set_date(when, year, *month, *day, *time_of_day, year ? offset : std::nullopt);
   }
   text = rest;
   return true;

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "parsers/facts/log_event.h"
+#include "parsers/facts/time.h"
 
 namespace topotriage {
 

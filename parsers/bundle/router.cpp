@@ -1,6 +1,7 @@
 #include "parsers/bundle/router.h"
 
 #include <algorithm>
+#include <cstdint>
 
 #include "parsers/bundle/manifest_check.h"
 #include "parsers/bundle/sections.h"
@@ -13,6 +14,9 @@ namespace {
 
 // On a live machine, reading an arbitrary file below these can block, or touch hardware.
 bool is_kernel_attribute(std::string_view path) {
+  if (contains(path, "sys/fs/pstore/") || path.ends_with("sys/kernel/security/lockdown")) {
+    return false;  // plain text that the kernel holds in memory
+  }
   static constexpr std::string_view folders[] = {
       "sys/devices/",  "sys/bus/",    "sys/class/", "sys/kernel/", "sys/fs/",
       "sys/firmware/", "sys/module/", "sys/block/", "sys/dev/",    "sys/hypervisor/",
@@ -180,6 +184,7 @@ void Router::route_by_content(const Member& member, ByteStream& content) {
     pass_over(member, std::string(binary_content));
   } else if (is_muted_name(base_name(member.path))) {
     pass_over(member, "an installer's or a display server's log");
+    line_counts_[member.source] = UINT64_MAX;  // it is there, and its length does not matter
   } else {
     scan_text(content, member.source, facts_, observer_);
     line_counts_[member.source] = facts_.sources.back().lines;

@@ -12,7 +12,7 @@ collector=$here/../../tools/topotriage-collect
 # shellcheck source=collector/harness.sh
 . "$here/collector/harness.sh"
 
-# The mock's resourceN, rom, other vendors' VPD and SW_MNG counters are FIFOs: "ok" means unopened.
+# The mock's resourceN, rom, sriov_numvfs, other vendors' VPD and SW_MNG counters are FIFOs: "ok" means unopened.
 test_sysfs_is_saved_at_real_paths() {
   collect
   same "$(item sys)" "ok - $(find got/sys/devices ! -type d | wc -l)"
@@ -82,6 +82,109 @@ test_manifest_files_and_commands() {
   same "$(item commands/nvlsm-version.txt)" 'not-installed - -'
   same "$(item commands/imex-ctl.txt)" 'skipped - -'
   same "$(calls_of nvidia-smi) $(calls_of nvidia-imex-ctl) $(calls_of dmesg)" '5 0 0'
+}
+
+test_driver_container_and_host_state_come_without_secrets() {
+  mock_driver_and_host
+  collect
+  same "$(grep -rl PRIVATE got)$(grep -E 'timed-out|unreadable' got/topotriage-manifest.txt)" ''
+  for file in etc/os-release sys/kernel/security/lockdown var/lib/dkms/nvidia/550.90.07/build/make.log \
+    sys/devices/system/edac/mc/mc0/{ce_count,dimm3/dimm_label} sys/fs/pstore/dmesg-erst-71 \
+    var/crash/new/vmcore-dmesg.txt; do
+    copied "$file"
+  done
+  lacks var/crash/old
+  holds proc/cmdline 'ro rd.iscsi.Password= seed=http://@192.0.2.9/a iommu=pt'
+  holds var/log/nvidia-installer.log 'installer version: 550.90.07' PATH:
+  holds etc/modprobe.d/gpu.conf 'blacklist nouveau'
+  same "$(item etc/modprobe.d/sound.conf)" 'ok - -'
+  holds etc/docker/daemon.json '"default-runtime":"nvidia"' '"nvidia":{' '"path":"nvidia-container-runtime"'
+  holds etc/containerd/config.toml '[plugins.cri.containerd.runtimes.nvidia.options]' \
+    '  BinaryName = "/usr/bin/nvidia-container-runtime"'
+  holds etc/nvidia-container-runtime/config.toml 'no-cgroups = true'
+  holds etc/cdi/nvidia.yaml 'kind: nvidia.com/gpu' '  - path: /dev/nvidia0'
+  holds run/cdi/nvidia.json '"kind":"nvidia.com/gpu"' '"name":"all"'
+  holds commands/secure-boot.txt 'output of --sb-state'
+  holds commands/bmc-sel.txt 'output of -I open sel elist last 500'
+  holds commands/rdma-link.txt 'output of link show'
+  same "$(calls_of ipmitool) $(calls_of mlxlink)" '3 0'
+}
+
+test_the_bmc_is_left_alone_if_absent_unwanted_or_hung() {
+  mock_command ipmitool 'exec sleep 100'
+  collect
+  tripwire dev/ipmi0
+  collect --no-bmc
+  same "$(calls_of ipmitool)" 0
+  collect --timeout 1
+  same "$(item commands/bmc-time.txt), $(item commands/bmc-sel.txt)" 'timed-out - 0, skipped - -'
+  same "$(item commands/nvidia-smi-topo.txt)" 'ok 0 1'
+}
+
+test_mlxlink_asks_only_the_ports_of_real_nics() {
+  mock_command mlxlink
+  collect --mlxlink
+  same "$(grep '^mlxlink' calls)" 'mlxlink -d 0000:02:00.0 -m -c'
+  same "$(item commands/mlxlink-0000:02:00.0.txt)" 'ok 0 1'
+}
+
+test_nvidia_programs_are_found_in_the_driver_container() {
+  for name in usr/bin/nvidia-smi usr/bin/nv-fabricmanager usr/sbin/dkms; do
+    put "run/nvidia/driver/$name" ''
+    chmod +x "$mock/run/nvidia/driver/$name"
+  done
+  rm "$commands/nvidia-smi"
+  mock_command chroot
+  collect
+  holds commands/nvidia-smi-topo.txt "output of $mock/run/nvidia/driver nvidia-smi topo -m"
+  holds commands/fabricmanager-version.txt 'output of --version' # the host's comes first
+  same "$(item commands/dkms-status.txt) $(calls_of chroot)" 'not-installed - - 5'
+}
+
+test_the_script_can_arrive_on_standard_input_and_the_bundle_leave_on_standard_output() {
+  mock_command id 'cat >/dev/null; echo 0'
+  mock_command journalctl 'cat'
+  from_stdin=("${launch[@]:0:6}" -s -- --root 'mock root' -o -)
+  # shellcheck disable=SC2002 # a pipe, as from ssh
+  cat "$collector" | "${from_stdin[@]}" >stream 2>messages || fail "exit status $?"
+  mkdir got
+  tar -xzf stream -C got || fail 'something else was written to standard output'
+  same "$(item commands/nvidia-smi-nvlink-errors.txt), $(item commands/imex-journal.txt)" 'ok 0 1, ok 0 0'
+  same "$(ls -A 'temp files')$(ls -A 'out put')$(find . -name -)" ''
+
+  : >calls
+  head -n -1 "$collector" | "${from_stdin[@]}" >stream
+  same "$(cat calls stream)" ''
+}
+
+test_a_dry_run_does_nothing_and_lists_all_that_a_real_run_does() {
+  mock_driver_and_host
+  "${launch[@]}" --dry-run --mlxlink -o "$bundle" >plan 2>messages || fail "exit status $?"
+  same "$(cat calls messages)$(ls -A 'temp files')$(ls -A 'out put')" ''
+  same "$(grep -vE '^(read /|list /|run )' plan)$(grep nvidia-imex-ctl plan)" ''
+  collect --mlxlink
+  same "$(sed 's/^/run /' calls | grep -vxFf plan)" ''
+  sed -E 's/ \([a-z-]+\)$//' plan >paths
+  same "$(cd got && find . ! -type d ! -path './commands/*' -printf 'read /%P\n' | grep -vxFf ../paths | sort)" \
+    $'read /dev/nvidia-caps-imex-channels/channel0\nread /topotriage-manifest.txt'
+  grep -qx 'list /dev/nvidia-caps-imex-channels' plan || fail 'the channels are not listed'
+}
+
+test_an_output_that_could_not_be_stored_is_not_ok() {
+  # This stands in for a full disk: the collector's next small write fails.
+  mock_command nvidia-smi 'echo half; [ "$1" = topo ] || exit 0
+    for work in "$TMPDIR"/*; do cp -P "$CALLS.full" "$work/room"; done'
+  ln -s /dev/full calls.full
+  collect
+  same "$(item commands/nvidia-smi-topo.txt), $(item commands/nvidia-smi-query.txt)" 'unreadable 0 1, ok 0 1'
+}
+
+test_a_hanging_attribute_does_not_cost_the_links() {
+  tripwire "$host_bridge/0000:00:01.0/irq"
+  collect --timeout 1
+  same "$(item sys)" 'timed-out - -'
+  same "$(readlink "got/$gpu/driver")" "$(readlink "$mock/$gpu/driver")"
+  copied "$gpu/config"
 }
 
 test_imex_ctl_runs_when_asked() {

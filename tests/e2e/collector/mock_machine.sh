@@ -50,7 +50,7 @@ mock_function() {
   done
   printf '%b' "\\x${vendor:2}\\x${vendor:0:2}\\x${device:2}\\x${device:0:2}" >"$mock/$path/config"
   truncate -s 4096 "$mock/$path/config"
-  mkfifo "$mock/$path/"{resource0,resource0_wc,rom,reset,remove}
+  mkfifo "$mock/$path/"{resource0,resource0_wc,rom,reset,remove,sriov_numvfs}
   link_up "sys/bus/pci/devices/${path##*/}" "$path"
   if [[ $driver ]]; then
     put "sys/bus/pci/drivers/$driver/new_id" ''
@@ -132,6 +132,33 @@ mock_root() {
   put etc/nvidia-imex/nodes_config.cfg 192.0.2.1 192.0.2.2
   mkdir -p "$mock/dev/nvidia-caps-imex-channels"
   tripwire dev/nvidia-caps-imex-channels/channel0
+}
+
+# What the checks of the driver, the container runtime and the host read, with secrets beside it.
+mock_driver_and_host() {
+  put etc/os-release ID=ubuntu
+  put sys/kernel/security/lockdown 'none [integrity] confidentiality'
+  put proc/cmdline 'ro rd.iscsi.Password=PRIVATE seed=http://me:PRIVATE@192.0.2.9/a iommu=pt'
+  put var/log/nvidia-installer.log 'installer version: 550.90.07' 'PATH: /home/PRIVATE/bin'
+  put var/lib/dkms/nvidia/550.90.07/build/make.log 'make: *** [all] Error 2'
+  put etc/modprobe.d/gpu.conf '# nvidia PRIVATE' 'blacklist nouveau' 'options other key=PRIVATE'
+  put etc/modprobe.d/sound.conf 'options snd index=0'
+  put etc/docker/daemon.json '{"proxies":{"http-proxy":"nvidia:PRIVATE@proxy"},"default-runtime":"nvidia","log-opts":{"splunk-token":"PRIVATE"},"runtimes":{"nvidia":{"path":"nvidia-container-runtime"}}}'
+  put etc/containerd/config.toml '[plugins.cri.registry.configs."PRIVATE.nvidia.test".auth]' \
+    '  password = "nvidia-PRIVATE"' '[plugins.cri.containerd.runtimes.nvidia.options]' \
+    '  BinaryName = "/usr/bin/nvidia-container-runtime" # PRIVATE'
+  put etc/nvidia-container-runtime/config.toml 'environment = ["KEY=PRIVATE"]' 'no-cgroups = true'
+  put etc/cdi/nvidia.yaml 'kind: nvidia.com/gpu' '  env:' '  - LOGIN=username: PRIVATE' '  - path: /dev/nvidia0'
+  put run/cdi/nvidia.json '{"kind":"nvidia.com/gpu","env":["KEY=PRIVATE"],"devices":[{"name":"all"}]}'
+
+  put sys/devices/system/edac/mc/mc0/ce_count 12
+  put sys/devices/system/edac/mc/mc0/dimm3/dimm_label CPU_SrcID#0_MC#0_Chan#1_DIMM#1
+  put sys/fs/pstore/dmesg-erst-71 'Panic#1 Part1'
+  put var/crash/new/vmcore-dmesg.txt 'Kernel panic'
+  put var/crash/old/vmcore-dmesg.txt 'Kernel panic'
+  touch -d '60 days ago' "$mock/var/crash/old/vmcore-dmesg.txt"
+  tripwire dev/ipmi0 var/crash/new/vmcore sys/devices/system/edac/mc/mc0/reset_counters proc/800/environ
+  for name in mokutil dkms modinfo dpkg rdma ipmitool mlxlink; do mock_command "$name"; done
 }
 
 # mock_command NAME [SHELL-TEXT]: a command in $commands that logs its call in $CALLS.

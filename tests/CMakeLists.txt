@@ -12,6 +12,9 @@ add_test(NAME analyzer COMMAND unit_tests --source-file=*/tests/analyzer/*)
 
 # Each e2e/NAME_test.sh runs the built programs as a user would, and exits with 77 if it had to be skipped.
 file(GLOB scripts CONFIGURE_DEPENDS e2e/*_test.sh)
+if(NOT TOPOTRIAGE_FUZZ)
+  list(FILTER scripts EXCLUDE REGEX "/fuzz_test\\.sh$") # the unit tests replay fuzz/inputs in every build
+endif()
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME)
   string(REPLACE "_test.sh" "" name ${name})

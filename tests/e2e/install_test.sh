@@ -14,9 +14,10 @@ for format in text json markdown html junit; do
 done
 expect_exit 0 topotriage-collect --help
 
-# Debian's own Python, which has the validator.
+# Debian's package, or conda-forge's.
+validator=$(command -v /usr/bin/jsonschema || command -v jsonschema) || fail "jsonschema is not installed"
 validate() {
-  /usr/bin/python3 -m jsonschema "$@" prefix/share/topotriage/report.schema.json
+  "$validator" "$@" prefix/share/topotriage/report.schema.json
 }
 reports=(-i report.json)
 for input in "$fixtures"/{gb300-acs-default,gb200-not-in-partition,flat-guest,pcie-box} absent; do

@@ -4,12 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/model/fabric/imex_domain_id.h"
+
 namespace topotriage {
 
 struct Machine;
-
-// The two ways in which NVIDIA's device plugin has derived the IMEX domain's UUID.
-enum class ImexAlgorithm { go_random, uuid_v5 };
 
 // The Kubernetes node labels that this machine would get.
 struct Labels {

@@ -94,8 +94,9 @@ Machine build_machine(const Facts& facts, std::optional<bool> virtualization_giv
     fill_cross_numa_peers(*machine.matrix, machine.gpus);
   }
   machine.rdma_ports = merge_rdma_ports(facts, machine.pci);
-  machine.platform = identify_platform(machine);
-  machine.services = assess_services(facts, machine);
+  machine.platform = identify_platform({machine.pci, machine.gpus, machine.matrix, machine.timeline,
+                                        virtualization_given ? virtualization_given : machine.host.is_guest});
+  machine.services = assess_services(facts, machine.host, machine.timeline, machine.platform);
 
   std::ranges::sort(machine.errors);
   const auto repeats = std::ranges::unique(machine.errors);

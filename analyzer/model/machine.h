@@ -14,6 +14,7 @@
 #include "analyzer/model/pci/pci_tree.h"
 #include "analyzer/model/pci/topology.h"
 #include "analyzer/model/platform/host.h"
+#include "analyzer/model/platform/logged_devices.h"
 #include "analyzer/model/platform/platform.h"
 #include "parsers/facts/facts.h"
 
@@ -36,6 +37,8 @@ struct Machine {
 
   std::vector<Source> sources;
   std::vector<InputError> errors;
+
+  operator DeviceSources() const { return {pci, timeline, gpus}; }
 
   // Whether part of this source was lost, so that finding nothing in it proves nothing.
   bool is_damaged(std::string_view source) const;

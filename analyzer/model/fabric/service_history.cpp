@@ -6,7 +6,6 @@
 #include <map>
 #include <tuple>
 
-#include "analyzer/model/machine.h"
 #include "parsers/facts/origin.h"
 
 namespace topotriage {
@@ -167,10 +166,10 @@ bool ServiceHistory::explains_failed_start() const {
   return std::ranges::any_of(current, is_reason_for_failed_start);
 }
 
-ServiceHistory build_service_history(const Facts& facts, const Machine& machine,
+ServiceHistory build_service_history(const Facts& facts, const Timeline& timeline, const Platform& platform,
                                      const std::optional<UnitStatus>& fabric_manager_unit) {
-  std::vector<LogEvent> events = service_events(facts, machine.timeline);
-  if (!may_need_umad(machine.platform)) {
+  std::vector<LogEvent> events = service_events(facts, timeline);
+  if (!may_need_umad(platform)) {
     std::erase_if(events, [](const LogEvent& event) { return event.kind == "fm-umad-unreadable"; });
   }
   const Recoveries recoveries(events, fabric_manager_unit);

@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/model/logs/timeline.h"
+#include "analyzer/model/platform/platform.h"
 #include "parsers/facts/facts.h"
 
 namespace topotriage {
-
-struct Machine;
 
 // What the logs say of the fabric's services, split by whether it still holds. Both lists have the oldest
 // event first.
@@ -27,7 +27,7 @@ struct ServiceHistory {
 };
 
 // `fabric_manager_unit` is systemd's last word on Fabric Manager, if the input has one.
-ServiceHistory build_service_history(const Facts& facts, const Machine& machine,
+ServiceHistory build_service_history(const Facts& facts, const Timeline& timeline, const Platform& platform,
                                      const std::optional<UnitStatus>& fabric_manager_unit);
 
 }  // namespace topotriage

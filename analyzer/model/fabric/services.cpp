@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analyzer/model/machine.h"
 #include "parsers/facts/origin.h"
 #include "parsers/facts/text.h"
 
@@ -230,17 +229,18 @@ Imex assess_imex(const ServiceFacts& facts, const Host& host, const ServiceHisto
 
 }  // namespace
 
-Services assess_services(const Facts& facts, const Machine& machine) {
+Services assess_services(const Facts& facts, const Host& host, const Timeline& timeline,
+                         const Platform& platform) {
   Services services;
   services.fabric_manager.unit = last_unit_status(facts.services, Service::fabric_manager);
-  services.history = build_service_history(facts, machine, services.fabric_manager.unit);
-  assess_fabric_manager(services.fabric_manager, facts.services, machine.host, services.history);
-  services.imex = assess_imex(facts.services, machine.host, services.history);
+  services.history = build_service_history(facts, timeline, platform, services.fabric_manager.unit);
+  assess_fabric_manager(services.fabric_manager, facts.services, host, services.history);
+  services.imex = assess_imex(facts.services, host, services.history);
 
   Nvlsm& nvlsm = services.nvlsm;
-  nvlsm.is_active = machine.host.manifest_says("nvlsm_process");
+  nvlsm.is_active = host.manifest_says("nvlsm_process");
   nvlsm.version = installed_service_version(facts.services, Service::nvlsm);
-  nvlsm.is_installed = service_is_installed(machine.host.manifest_says("nvlsm_installed"), nvlsm.is_active,
+  nvlsm.is_installed = service_is_installed(host.manifest_says("nvlsm_installed"), nvlsm.is_active,
                                             nvlsm.version, std::nullopt);
   return services;
 }

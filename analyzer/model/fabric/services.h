@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "analyzer/model/fabric/service_history.h"
+#include "analyzer/model/platform/host.h"
 #include "parsers/facts/facts.h"
 
 namespace topotriage {
-
-struct Machine;
 
 using ServiceSettings = std::map<std::string, Seen<std::string>>;
 
@@ -55,6 +54,7 @@ struct Services {
   ServiceHistory history;
 };
 
-Services assess_services(const Facts& facts, const Machine& machine);
+Services assess_services(const Facts& facts, const Host& host, const Timeline& timeline,
+                         const Platform& platform);
 
 }  // namespace topotriage

@@ -186,6 +186,11 @@ std::optional<int> Gpu::active_nvlinks() const {
   return active;
 }
 
+std::optional<NvlinkModel> nvlink_model_of(const Gpu& gpu) {
+  const GpuModel* model = gpu_model_of_name(gpu.name.value_or(""));
+  return model == nullptr ? std::nullopt : model->nvlink;
+}
+
 const Gpu* Gpus::at_address(Address address) const {
   const auto found = positions.find(address);
   if (found == positions.end()) {

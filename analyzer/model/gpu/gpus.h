@@ -7,6 +7,7 @@
 
 #include "analyzer/model/logs/timeline.h"
 #include "analyzer/model/pci/pci_tree.h"
+#include "analyzer/model/tables/gpu_models.h"
 #include "parsers/facts/fabric_state.h"
 #include "parsers/facts/facts.h"
 
@@ -42,6 +43,9 @@ struct Gpu {
   // "GPU 4", else "GPU 0000:9b:00.0", else "a GPU".
   std::string label() const;
 };
+
+// What the product name says of a GPU's NVLinks; nothing for a model that has none or is not known.
+std::optional<NvlinkModel> nvlink_model_of(const Gpu& gpu);
 
 struct Gpus {
   std::vector<Gpu> all;      // by index, then by address

@@ -6,9 +6,9 @@
 namespace topotriage {
 namespace {
 
-const LoggedDevice* logged_device_at(const Machine& machine, Address address) {
-  const auto found = machine.timeline.devices.find(address);
-  return found == machine.timeline.devices.end() ? nullptr : &found->second;
+const LoggedDevice* logged_device_at(const DeviceSources& sources, Address address) {
+  const auto found = sources.timeline.devices.find(address);
+  return found == sources.timeline.devices.end() ? nullptr : &found->second;
 }
 
 DeviceRole role_in_listing(DeviceKind kind) {
@@ -48,24 +48,24 @@ DeviceRole role_in_log(const LoggedDevice& device) {
   return device.vendor_id ? DeviceRole::other : DeviceRole::unknown;
 }
 
-DeviceRole role_of_function(const Machine& machine, Address address) {
-  if (machine.gpus.at_address(address) != nullptr) {
+DeviceRole role_of_function(const DeviceSources& sources, Address address) {
+  if (sources.gpus.at_address(address) != nullptr) {
     return DeviceRole::gpu;
   }
-  const PciDevice* listed = machine.pci.find(address);
+  const PciDevice* listed = sources.pci.find(address);
   if (listed != nullptr && !(listed->kind == DeviceKind::other && listed->vendor_id == 0xffff)) {
     return role_in_listing(listed->kind);
   }
-  const LoggedDevice* logged = logged_device_at(machine, address);
+  const LoggedDevice* logged = logged_device_at(sources, address);
   return logged == nullptr ? DeviceRole::unknown : role_in_log(*logged);
 }
 
-std::set<Address> known_addresses(const Machine& machine) {
+std::set<Address> known_addresses(const DeviceSources& sources) {
   std::set<Address> addresses;
-  for (const auto& [address, device] : machine.pci.devices) {
+  for (const auto& [address, device] : sources.pci.devices) {
     addresses.insert(address);
   }
-  for (const auto& [address, device] : machine.timeline.devices) {
+  for (const auto& [address, device] : sources.timeline.devices) {
     addresses.insert(address);
   }
   return addresses;
@@ -88,69 +88,69 @@ std::string_view to_string(DeviceRole role) {
   }
 }
 
-DeviceRole role_of_device(const Machine& machine, Address address) {
-  const DeviceRole role = role_of_function(machine, address);
+DeviceRole role_of_device(const DeviceSources& sources, Address address) {
+  const DeviceRole role = role_of_function(sources, address);
   const bool is_part_of_gpu = address.function != 0 && role != DeviceRole::bridge &&
-                              role_of_function(machine, address.function_zero()) == DeviceRole::gpu;
+                              role_of_function(sources, address.function_zero()) == DeviceRole::gpu;
   return is_part_of_gpu ? DeviceRole::gpu : role;
 }
 
-std::optional<bool> has_device_in_role(const Machine& machine, DeviceRole role) {
-  if (role == DeviceRole::gpu && (!machine.gpus.all.empty() || machine.timeline.driver_load)) {
+std::optional<bool> has_device_in_role(const DeviceSources& sources, DeviceRole role) {
+  if (role == DeviceRole::gpu && (!sources.gpus.all.empty() || sources.timeline.driver_load)) {
     return true;
   }
-  const auto has_role = [&](Address address) { return role_of_function(machine, address) == role; };
-  if (std::ranges::any_of(known_addresses(machine), has_role)) {
+  const auto has_role = [&](Address address) { return role_of_function(sources, address) == role; };
+  if (std::ranges::any_of(known_addresses(sources), has_role)) {
     return true;
   }
-  return machine.pci.is_complete ? std::optional(false) : std::nullopt;
+  return sources.pci.is_complete ? std::optional(false) : std::nullopt;
 }
 
-std::optional<bool> is_below_port(const Machine& machine, Address device, Address port) {
+std::optional<bool> is_below_port(const DeviceSources& sources, Address device, Address port) {
   if (device.domain != port.domain || device.bus <= port.bus) {
     return false;
   }
-  if (machine.pci.has_hierarchy && machine.pci.find(device) != nullptr) {
-    return std::ranges::count(machine.pci.ancestors(device), port, &PciDevice::address) > 0;
+  if (sources.pci.has_hierarchy && sources.pci.find(device) != nullptr) {
+    return std::ranges::count(sources.pci.ancestors(device), port, &PciDevice::address) > 0;
   }
-  const LoggedDevice* bridge = logged_device_at(machine, port);
+  const LoggedDevice* bridge = logged_device_at(sources, port);
   if (bridge != nullptr && bridge->buses) {
     return device.bus >= bridge->buses->first && device.bus <= bridge->buses->last;
   }
-  const LoggedDevice* logged = logged_device_at(machine, device);
+  const LoggedDevice* logged = logged_device_at(sources, device);
   if (logged != nullptr && logged->port == port) {
     return true;
   }
-  const DeviceRole role = role_of_function(machine, port);
+  const DeviceRole role = role_of_function(sources, port);
   return role == DeviceRole::bridge || role == DeviceRole::unknown ? std::nullopt : std::optional(false);
 }
 
-std::vector<Address> cards_below_port(const Machine& machine, Address port) {
+std::vector<Address> cards_below_port(const DeviceSources& sources, Address port) {
   std::set<Address> cards;
   const auto add_if_below = [&](Address address) {
-    if (is_below_port(machine, address, port) == true && carries_gpu_work(role_of_device(machine, address))) {
+    if (is_below_port(sources, address, port) == true && carries_gpu_work(role_of_device(sources, address))) {
       cards.insert(address.function_zero());
     }
   };
-  for (const PciDevice* device : machine.pci.descendants(port)) {
+  for (const PciDevice* device : sources.pci.descendants(port)) {
     add_if_below(device->address);
   }
-  for (const auto& [address, device] : machine.timeline.devices) {
+  for (const auto& [address, device] : sources.timeline.devices) {
     add_if_below(address);
   }
   return {cards.begin(), cards.end()};
 }
 
-bool is_off_gpu_paths(const Machine& machine, Address address) {
-  const DeviceRole role = role_of_device(machine, address);
+bool is_off_gpu_paths(const DeviceSources& sources, Address address) {
+  const DeviceRole role = role_of_device(sources, address);
   if (role != DeviceRole::bridge) {
     // An id in an error line alone says too little: the paste was sent because that device matters.
-    const LoggedDevice* logged = logged_device_at(machine, address);
-    return role == DeviceRole::other && (machine.pci.find(address) != nullptr || logged->class_code);
+    const LoggedDevice* logged = logged_device_at(sources, address);
+    return role == DeviceRole::other && (sources.pci.find(address) != nullptr || logged->class_code);
   }
   // An empty port may have lost a GPU, so only a port with something else below it is cleared.
-  const bool holds_something = machine.pci.has_hierarchy && !machine.pci.descendants(address).empty();
-  return holds_something && cards_below_port(machine, address).empty();
+  const bool holds_something = sources.pci.has_hierarchy && !sources.pci.descendants(address).empty();
+  return holds_something && cards_below_port(sources, address).empty();
 }
 
 }  // namespace topotriage

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analyzer/model/gpu/clique.h"
-#include "analyzer/model/machine.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -14,7 +13,7 @@ constexpr int gpus_on_small_board = 4;
 
 // What the input shows of the hardware, gathered once.
 struct PlatformSigns {
-  const GpuFamily* family = nullptr;
+  const GpuModel* model = nullptr;
   int gpus = 0;
   bool is_count_known = false;
   int nvswitches = 0;
@@ -27,32 +26,33 @@ struct PlatformSigns {
   bool has_switched_matrix = false;
   bool has_logged_switches = false;
 
-  bool has_mount(GpuMount mount) const { return family != nullptr && family->mount == mount; }
+  bool has_mount(GpuMount mount) const { return model != nullptr && model->mount == mount; }
   bool has_whole_board() const { return gpus > gpus_on_small_board; }
 
   // A ninth GPU is a display card, not a second board.
   int boards() const { return std::max(1, (gpus + gpus_on_baseboard - 2) / gpus_on_baseboard); }
 };
 
-const GpuFamily* family_of_gpu(const Gpu& gpu, const PciTree& pci) {
+const GpuModel* model_of_gpu(const Gpu& gpu, const PciTree& pci) {
   const PciDevice* device = gpu.address ? pci.find(*gpu.address) : nullptr;
   if (device != nullptr && device->device_id) {
-    if (const GpuFamily* family = gpu_family_of_id(*device->device_id)) {
-      return family;
+    if (const GpuModel* model = gpu_model_of_id(*device->device_id)) {
+      return model;
     }
   }
-  return gpu_family_of_name(gpu.name.value_or(device != nullptr ? device->model : ""));
+  const std::string name = gpu.name.value_or(device != nullptr ? device->model : "");
+  return contains(name, "...") ? nullptr : gpu_model_of_name(name);  // the cut may have taken "PCIe" or "NVL"
 }
 
 // A display card beside an HGX board does not make the machine a PCIe box.
-const GpuFamily* main_gpu_family(const Machine& machine) {
-  const GpuFamily* card = nullptr;
-  for (const Gpu* gpu : machine.gpus.records()) {
-    const GpuFamily* family = family_of_gpu(*gpu, machine.pci);
-    if (family != nullptr && family->mount != GpuMount::card) {
-      return family;
+const GpuModel* main_gpu_model(const PlatformSources& sources) {
+  const GpuModel* card = nullptr;
+  for (const Gpu* gpu : sources.gpus.records()) {
+    const GpuModel* model = model_of_gpu(*gpu, sources.pci);
+    if (model != nullptr && model->mount != GpuMount::card) {
+      return model;
     }
-    card = family != nullptr ? family : card;
+    card = model != nullptr ? model : card;
   }
   return card;
 }
@@ -70,24 +70,24 @@ bool is_switched_matrix(const Matrix& matrix) {
          });
 }
 
-PlatformSigns gather_platform_signs(const Machine& machine) {
+PlatformSigns gather_platform_signs(const PlatformSources& sources) {
   PlatformSigns signs;
-  signs.family = main_gpu_family(machine);
-  signs.is_bus_listed = machine.pci.is_complete && !machine.pci.devices.empty();
-  signs.gpus = std::max({static_cast<int>(machine.gpus.all.size()), machine.gpus.total.value_or(0),
-                         machine.matrix ? static_cast<int>(machine.matrix->gpus.size()) : 0});
-  signs.is_count_known = signs.is_bus_listed || machine.gpus.total || machine.matrix;
-  signs.nvswitches = static_cast<int>(machine.pci.of_kind(DeviceKind::nvswitch).size());
-  signs.has_switch_manager = !machine.pci.of_kind(DeviceKind::nic_switch_manager).empty();
-  signs.is_guest = machine.virtualization_given ? machine.virtualization_given : machine.host.is_guest;
-  signs.has_switched_matrix = machine.matrix && is_switched_matrix(*machine.matrix);
-  for (const Gpu* gpu : machine.gpus.records()) {
+  signs.model = main_gpu_model(sources);
+  signs.is_bus_listed = sources.pci.is_complete && !sources.pci.devices.empty();
+  signs.gpus = std::max({static_cast<int>(sources.gpus.all.size()), sources.gpus.total.value_or(0),
+                         sources.matrix ? static_cast<int>(sources.matrix->gpus.size()) : 0});
+  signs.is_count_known = signs.is_bus_listed || sources.gpus.total || sources.matrix;
+  signs.nvswitches = static_cast<int>(sources.pci.of_kind(DeviceKind::nvswitch).size());
+  signs.has_switch_manager = !sources.pci.of_kind(DeviceKind::nic_switch_manager).empty();
+  signs.is_guest = sources.is_guest;
+  signs.has_switched_matrix = sources.matrix && is_switched_matrix(*sources.matrix);
+  for (const Gpu* gpu : sources.gpus.records()) {
     const std::optional<Clique> clique = clique_of(gpu->fabric);
     signs.is_any_attached |= is_attached(gpu->fabric);
     signs.is_any_waiting |= has_state(gpu->fabric, FabricState::in_progress);
     signs.is_multi_node |= clique && clique->is_multi_node();
   }
-  signs.has_logged_switches = std::ranges::any_of(machine.timeline.events, [](const LogEvent& event) {
+  signs.has_logged_switches = std::ranges::any_of(sources.timeline.events, [](const LogEvent& event) {
     return event.kind == "sxid" || event.kind == "fm-configured" || event.kind == "fm-nvlink5-detected" ||
            event.kind == "fm-switch-count";
   });
@@ -98,7 +98,7 @@ std::string hgx_name(const PlatformSigns& signs) {
   if (!signs.has_mount(GpuMount::board) && !signs.has_mount(GpuMount::managed_board)) {
     return "NVSwitch system";
   }
-  return signs.family->name == "SXM3" ? "HGX-2" : fmt::format("HGX {}", signs.family->name);
+  return std::string(signs.model->platform);
 }
 
 // The switches, or the ConnectX that manages them, are on this machine's bus.
@@ -114,19 +114,19 @@ Platform platform_with_switches(const PlatformSigns& signs) {
   if (signs.has_whole_board() && signs.is_bus_listed) {
     platform.expected_gpus = signs.boards() * gpus_on_baseboard;
     if (signs.has_mount(GpuMount::board)) {
-      platform.expected_nvswitches = signs.boards() * signs.family->nvswitches_per_board;
+      platform.expected_nvswitches = signs.boards() * signs.model->nvswitches_per_board;
     }
   } else if (signs.gpus == gpus_on_baseboard && signs.has_mount(GpuMount::board) &&
-             signs.nvswitches + 1 == signs.family->nvswitches_per_board) {
+             signs.nvswitches + 1 == signs.model->nvswitches_per_board) {
     // "lspci | grep NVIDIA" keeps every switch, and nobody shortens a paste by just one of them.
-    platform.expected_nvswitches = signs.family->nvswitches_per_board;
+    platform.expected_nvswitches = signs.model->nvswitches_per_board;
   }
   return platform;
 }
 
 Platform rack_platform(const PlatformSigns& signs) {
   const bool is_in_rack = signs.is_multi_node || signs.is_any_waiting;
-  return {.name = signs.family == nullptr ? "NVL tray" : fmt::format("{} NVL tray", signs.family->name),
+  return {.name = std::string(signs.model == nullptr ? "NVL tray" : signs.model->platform),
           .needs_fabric_manager = false,
           .reason = "it runs on the rack's switch trays, not on a compute tray",
           .is_switched = is_in_rack,
@@ -163,10 +163,10 @@ Platform baseboard_platform(const PlatformSigns& signs) {
                       .needs_fabric_manager = true,
                       .reason = fmt::format("only NVSwitches join {} GPUs of this kind", signs.gpus),
                       .is_switched = true};
-    if (signs.is_bus_listed && signs.is_guest.has_value() && signs.family != nullptr) {
+    if (signs.is_bus_listed && signs.is_guest.has_value() && signs.model != nullptr) {
       platform.expected_gpus = signs.boards() * gpus_on_baseboard;
       if (signs.has_mount(GpuMount::board) && !signs.is_any_attached) {
-        platform.expected_nvswitches = signs.boards() * signs.family->nvswitches_per_board;
+        platform.expected_nvswitches = signs.boards() * signs.model->nvswitches_per_board;
       }
     }
     return platform;
@@ -183,7 +183,7 @@ Platform platform_of_signs(const PlatformSigns& signs) {
     return platform_with_switches(signs);
   }
   if (signs.has_mount(GpuMount::rack) ||
-      (signs.is_multi_node && signs.family == nullptr && !signs.has_logged_switches)) {
+      (signs.is_multi_node && signs.model == nullptr && !signs.has_logged_switches)) {
     return rack_platform(signs);
   }
   if (signs.has_mount(GpuMount::superchip)) {
@@ -199,7 +199,7 @@ Platform platform_of_signs(const PlatformSigns& signs) {
   if (signs.is_count_known && signs.gpus == 1) {
     return switchless_platform(std::nullopt, "one GPU needs no fabric");
   }
-  if (signs.family != nullptr || signs.has_switched_matrix) {
+  if (signs.model != nullptr || signs.has_switched_matrix) {
     return baseboard_platform(signs);
   }
   if (signs.is_bus_listed) {
@@ -210,15 +210,15 @@ Platform platform_of_signs(const PlatformSigns& signs) {
 
 }  // namespace
 
-Platform identify_platform(const Machine& machine) {
-  const PlatformSigns signs = gather_platform_signs(machine);
+Platform identify_platform(const PlatformSources& sources) {
+  const PlatformSigns signs = gather_platform_signs(sources);
   Platform platform = platform_of_signs(signs);
   if (!platform.needs_fabric_manager.has_value() && signs.has_logged_switches) {
     platform.needs_fabric_manager = true;
     platform.reason = "the logs show NVSwitches";
   }
-  if (!platform.mount && signs.family != nullptr) {
-    platform.mount = signs.family->mount;
+  if (!platform.mount && signs.model != nullptr) {
+    platform.mount = signs.model->mount;
   }
   platform.has_one_gpu = signs.is_count_known && signs.gpus == 1;
   return platform;

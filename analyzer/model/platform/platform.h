@@ -3,11 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "analyzer/model/tables/gpu_families.h"
+#include "analyzer/model/gpu/gpus.h"
+#include "analyzer/model/gpu/matrix.h"
+#include "analyzer/model/logs/timeline.h"
+#include "analyzer/model/pci/pci_tree.h"
+#include "analyzer/model/tables/gpu_models.h"
 
 namespace topotriage {
-
-struct Machine;
 
 // What kind of machine this is, told from its hardware.
 struct Platform {
@@ -27,7 +29,14 @@ struct Platform {
   std::optional<int> expected_nvswitches;  // on PCI
 };
 
-// Looks at the host, the PCI tree, the GPUs and the matrix, and at logs that only NVSwitches can cause.
-Platform identify_platform(const Machine& machine);
+struct PlatformSources {
+  const PciTree& pci;
+  const Gpus& gpus;
+  const std::optional<Matrix>& matrix;
+  const Timeline& timeline;  // for the messages that only NVSwitches can cause
+  std::optional<bool> is_guest;
+};
+
+Platform identify_platform(const PlatformSources& sources);
 
 }  // namespace topotriage

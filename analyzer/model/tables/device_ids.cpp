@@ -1,8 +1,11 @@
-// Vendor and class say what a device is; this table names it. A new product is one row.
+// Vendor and class say what a device is; this table names it. A new product is one row; GPUs
+// are in gpu_models.cpp.
 #include "analyzer/model/tables/device_ids.h"
 
 #include <algorithm>
 #include <array>
+
+#include "analyzer/model/tables/gpu_models.h"
 
 namespace topotriage {
 namespace part_table {
@@ -13,68 +16,6 @@ using pci_vendor::mellanox;
 using pci_vendor::nvidia;
 
 constexpr auto parts = std::to_array<KnownPart>({
-    // GPUs on a baseboard or superchip
-    {nvidia, 0x1db8, gpu_module, "V100 SXM3"},
-    {nvidia, 0x20b0, gpu_module, "A100 SXM"},
-    {nvidia, 0x20b2, gpu_module, "A100 SXM"},
-    {nvidia, 0x20b3, gpu_module, "A100 SXM"},
-    {nvidia, 0x20bd, gpu_module, "A800 SXM"},
-    {nvidia, 0x20f3, gpu_module, "A800 SXM"},
-    {nvidia, 0x2330, gpu_module, "H100 SXM"},
-    {nvidia, 0x2337, gpu_module, "H100 SXM"},
-    {nvidia, 0x2338, gpu_module, "H100 SXM"},
-    {nvidia, 0x2339, gpu_module, "H100 SXM"},
-    {nvidia, 0x2324, gpu_module, "H800 SXM"},
-    {nvidia, 0x2335, gpu_module, "H200 SXM"},
-    {nvidia, 0x2329, gpu_module, "H20"},
-    {nvidia, 0x232c, gpu_module, "H20"},
-    {nvidia, 0x230c, gpu_module, "H20"},
-    {nvidia, 0x230e, gpu_module, "H20"},
-    {nvidia, 0x2342, gpu_module, "GH200"},
-    {nvidia, 0x2348, gpu_module, "GH200"},
-    {nvidia, 0x2920, gpu_module, "B100"},
-    {nvidia, 0x29bc, gpu_module, "B100"},
-    {nvidia, 0x2901, gpu_module, "B200"},
-    {nvidia, 0x2909, gpu_module, "B200"},
-    {nvidia, 0x2941, gpu_module, "GB200"},
-    {nvidia, 0x3182, gpu_module, "B300"},
-    {nvidia, 0x31a1, gpu_module, "GB300"},
-    {nvidia, 0x31c2, gpu_module, "GB300"},
-    {nvidia, 0x31c3, gpu_module, "GB300"},
-    {nvidia, 0x3041, gpu_module, "Rubin"},
-
-    // GPUs that come in any number; the V100 SXM2 was also sold in sixes
-    {nvidia, 0x1db1, gpu_card, "V100 SXM2"},
-    {nvidia, 0x1db5, gpu_card, "V100 SXM2"},
-    {nvidia, 0x1db2, gpu_card, "V100 DGXS"},
-    {nvidia, 0x1db7, gpu_card, "V100 DGXS"},
-    {nvidia, 0x1db3, gpu_card, "V100 PCIe"},
-    {nvidia, 0x1db4, gpu_card, "V100 PCIe"},
-    {nvidia, 0x1db6, gpu_card, "V100 PCIe"},
-    {nvidia, 0x1df6, gpu_card, "V100 PCIe"},
-    {nvidia, 0x20b1, gpu_card, "A100 PCIe"},
-    {nvidia, 0x20b5, gpu_card, "A100 PCIe"},
-    {nvidia, 0x20f1, gpu_card, "A100 PCIe"},
-    {nvidia, 0x20f5, gpu_card, "A800 PCIe"},
-    {nvidia, 0x20f6, gpu_card, "A800 PCIe"},
-    {nvidia, 0x20b7, gpu_card, "A30"},
-    {nvidia, 0x2331, gpu_card, "H100 PCIe"},
-    {nvidia, 0x2321, gpu_card, "H100 NVL"},
-    {nvidia, 0x2322, gpu_card, "H800 PCIe"},
-    {nvidia, 0x233a, gpu_card, "H800 NVL"},
-    {nvidia, 0x233b, gpu_card, "H200 NVL"},
-    {nvidia, 0x2235, gpu_card, "A40"},
-    {nvidia, 0x2236, gpu_card, "A10"},
-    {nvidia, 0x2237, gpu_card, "A10G"},
-    {nvidia, 0x27b8, gpu_card, "L4"},
-    {nvidia, 0x26b5, gpu_card, "L40"},
-    {nvidia, 0x26b9, gpu_card, "L40S"},
-    {nvidia, 0x26b7, gpu_card, "L20"},
-    {nvidia, 0x26ba, gpu_card, "L20"},
-    {nvidia, 0x2bb5, gpu_card, "RTX PRO 6000 Server"},
-    {nvidia, 0x1eb8, gpu_card_x8, "T4"},
-    {nvidia, 0x25b6, gpu_card_x8, "A2 / A16"},
-
     // NVSwitches, and the root ports of NVIDIA's CPUs
     {nvidia, 0x1ac2, nvswitch, "NVSwitch 1"},
     {nvidia, 0x1af1, nvswitch, "NVSwitch 2"},
@@ -152,16 +93,21 @@ constexpr auto parts = std::to_array<KnownPart>({
 
 }  // namespace part_table
 
-const KnownPart& known_part(const PciFunction& function) {
-  static constexpr KnownPart unknown_part;
+KnownPart known_part(const PciFunction& function) {
   if (!function.vendor_id || !function.device_id) {
-    return unknown_part;
+    return {};
+  }
+  if (const GpuModel* gpu =
+          function.vendor_id == pci_vendor::nvidia ? gpu_model_of_id(*function.device_id) : nullptr) {
+    const PartRole card = gpu->has_eight_lanes ? PartRole::gpu_card_x8 : PartRole::gpu_card;
+    return {pci_vendor::nvidia, *function.device_id, gpu->is_module() ? PartRole::gpu_module : card,
+            gpu->name};
   }
   const auto* const found = std::ranges::find_if(
       part_table::parts, [vendor = *function.vendor_id, device = *function.device_id](const KnownPart& part) {
         return part.device_id == device && part.vendor_id == vendor;
       });
-  return found == part_table::parts.end() ? unknown_part : *found;
+  return found == part_table::parts.end() ? KnownPart() : *found;
 }
 
 }  // namespace topotriage

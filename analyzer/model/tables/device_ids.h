@@ -33,7 +33,7 @@ struct KnownPart {
 };
 
 // A part with no role and no model if the ids are not in the table.
-const KnownPart& known_part(const PciFunction& function);
+KnownPart known_part(const PciFunction& function);
 
 inline PartRole role_of(const PciFunction& function) {
   return known_part(function).role;

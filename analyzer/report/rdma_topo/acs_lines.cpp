@@ -1,10 +1,10 @@
 // `setpci-acs` and `write-grub-acs`. Both only print, and print nothing for a machine that is half known.
 #include <algorithm>
 
+#include "analyzer/compat/rdma_topo_layout.h"
 #include "analyzer/model/tables/device_ids.h"
 #include "analyzer/report/rdma_topo/answer.h"
 #include "analyzer/report/rdma_topo/commands.h"
-#include "analyzer/report/rdma_topo/layout.h"
 #include "analyzer/rules/pci/acs_redirect.h"
 #include "parsers/facts/text.h"
 

@@ -1,12 +1,9 @@
 #include "analyzer/report/rdma_topo/answer.h"
 
+#include "analyzer/compat/rdma_topo_layout.h"
 #include "analyzer/report/escape.h"
 
 namespace topotriage::rdma_topo {
-
-std::string typed_error(ErrorType type, const std::string& message) {
-  return fmt::format("{}: {}", to_string(type), message);
-}
 
 CommandOutput deliver(const Answer& answer, const Machine& machine) {
   constexpr int exit_failed = 100;

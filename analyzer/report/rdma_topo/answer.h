@@ -17,8 +17,6 @@ struct Answer {
   std::vector<std::string> caveats;
 };
 
-std::string typed_error(ErrorType type, const std::string& message);
-
 // Adds the input's own errors. Any error or failed check gives exit code 100.
 CommandOutput deliver(const Answer& answer, const Machine& machine);
 

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <zlib.h>
 
+#include "analyzer/compat/rdma_topo_layout.h"
 #include "analyzer/report/rdma_topo/answer.h"
 #include "analyzer/report/rdma_topo/commands.h"
-#include "analyzer/report/rdma_topo/layout.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage::rdma_topo {

@@ -5,10 +5,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analyzer/compat/rdma_topo_layout.h"
 #include "analyzer/report/escape.h"
 #include "analyzer/report/rdma_topo/answer.h"
 #include "analyzer/report/rdma_topo/commands.h"
-#include "analyzer/report/rdma_topo/layout.h"
 
 namespace topotriage::rdma_topo {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "analyzer/model/machine.h"
-#include "analyzer/model/tables/nvlink_models.h"
+#include "analyzer/model/tables/gpu_models.h"
 #include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"

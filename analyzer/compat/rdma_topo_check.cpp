@@ -1,11 +1,9 @@
-// `check`: an OK or FAIL line for each check that could be made, and an error for those that could not.
+#include "analyzer/compat/rdma_topo_check.h"
+
 #include <algorithm>
 #include <set>
 
-#include "analyzer/report/escape.h"
-#include "analyzer/report/rdma_topo/answer.h"
-#include "analyzer/report/rdma_topo/commands.h"
-#include "analyzer/report/rdma_topo/layout.h"
+#include "analyzer/compat/rdma_topo_layout.h"
 #include "analyzer/rules/core/diagnosis.h"
 #include "analyzer/rules/pci/acs_redirect.h"
 #include "parsers/facts/text.h"
@@ -24,9 +22,9 @@ class Checker {
     add_plan_errors(machine, layout_);
   }
 
-  Answer run() {
+  CheckResults run() {
     check_parts_are_there();
-    if (!answer_.has_failed_check && layout_.errors.empty()) {
+    if (!results_.has_failure() && layout_.errors.empty()) {
       report(true, "The GPUs and NICs fit their topology");
     }
     for (const AcsRequirement& requirement : layout_.plan.requirements) {
@@ -38,20 +36,17 @@ class Checker {
     for (const Group& group : layout_.groups) {
       check_group(group);
     }
-    answer_.errors = layout_.errors;
-    answer_.caveats = layout_.caveats;
+    results_.errors = layout_.errors;
+    results_.caveats = layout_.caveats;
     for (const auto& [what, addresses] : unknown_) {
-      answer_.errors.push_back(fmt::format("not checked: the input does not show the {} of {}.", what,
-                                           list_in_words(addresses, 3)));
+      results_.errors.push_back(fmt::format("not checked: the input does not show the {} of {}.", what,
+                                            list_in_words(addresses, 3)));
     }
-    return answer_;
+    return results_;
   }
 
  private:
-  void report(bool is_ok, const std::string& text) {
-    answer_.text += fmt::format("{}\t{}\n", is_ok ? "OK" : "FAIL", printable(text));
-    answer_.has_failed_check = answer_.has_failed_check || !is_ok;
-  }
+  void report(bool is_ok, const std::string& text) { results_.made.push_back({is_ok, text}); }
 
   // A dead device has its FAIL line already.
   void note_unknown(const std::string& what, const PciDevice& device) {
@@ -227,14 +222,18 @@ class Checker {
   const Machine& machine_;
   const PciTree& pci_;
   Layout layout_;
-  Answer answer_;
+  CheckResults results_;
   std::map<std::string, std::vector<std::string>> unknown_;  // addresses, by what is unknown of them
 };
 
 }  // namespace
 
-CommandOutput check(const Machine& machine) {
-  return deliver(Checker(machine).run(), machine);
+bool CheckResults::has_failure() const {
+  return !std::ranges::all_of(made, &CheckResult::is_ok);
+}
+
+CheckResults run_checks(const Machine& machine) {
+  return Checker(machine).run();
 }
 
 }  // namespace topotriage::rdma_topo

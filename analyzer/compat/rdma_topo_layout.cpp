@@ -1,10 +1,9 @@
 // rdma_topo looks for DMA functions, then for a GPU right below a root port, then for shared switches.
-#include "analyzer/report/rdma_topo/layout.h"
+#include "analyzer/compat/rdma_topo_layout.h"
 
 #include <algorithm>
 
 #include "analyzer/model/tables/device_ids.h"
-#include "analyzer/report/rdma_topo/answer.h"
 #include "analyzer/rules/pci/acs_redirect.h"
 
 namespace topotriage::rdma_topo {
@@ -186,6 +185,10 @@ std::string serial_as_stored(const PciDevice& pf) {
 }
 
 }  // namespace
+
+std::string typed_error(ErrorType type, const std::string& message) {
+  return fmt::format("{}: {}", to_string(type), message);
+}
 
 Layout lay_out(const Machine& machine) {
   const PciTree& pci = machine.pci;

@@ -31,6 +31,9 @@ struct Layout {
   std::vector<std::string> caveats;
 };
 
+// An entry of `errors`.
+std::string typed_error(ErrorType type, const std::string& message);
+
 Layout lay_out(const Machine& machine);
 
 // Adds what keeps the ACS values from being known: the listing, the mode, or an option that does not apply.

@@ -1,6 +1,7 @@
 #include "analyzer/report/json_report.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "analyzer/compare/json_value.h"
@@ -105,12 +106,13 @@ Json events_json(const Machine& machine) {
   return json_list(events, event_json);
 }
 
-Json evidence_json(const Evidence& evidence) {
-  return {{"source", evidence.source}, {"line", or_null(evidence.line)}, {"text", evidence.text}};
-}
-
 // `fix` is whole by itself; `commands` repeats its last lines for scripts.
-Json finding_json(const Finding& finding) {
+Json finding_json(const Finding& finding, const std::vector<Source>& sources) {
+  const auto evidence_json = [&](const Evidence& evidence) -> Json {
+    return {{"source", evidence.source},
+            {"line", or_null(line_in_file(evidence, sources))},
+            {"text", evidence.text}};
+  };
   std::string fix = finding.fix;
   for (const std::string& command : finding.commands) {
     fix += "\n" + command;
@@ -150,6 +152,16 @@ Json source_json(const Source& source) {
   return {{"name", source.name}, {"formats", source.formats}};
 }
 
+Json unread_json(const std::vector<Source>& sources) {
+  std::set<std::string> names;
+  for (const Source& source : sources) {
+    if (source.formats.empty()) {
+      names.insert(source.name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 std::string json_report(const Diagnosis& diagnosis) {
@@ -169,11 +181,13 @@ std::string json_report(const Diagnosis& diagnosis) {
   report["matrix"] = matrix_json(machine.matrix);
   report["events"] = events_json(machine);
   report["labels"] = diagnosis.labels.values;
-  report["findings"] = json_list(diagnosis.findings, finding_json);
-  report["ignored"] = json_list(diagnosis.ignored, finding_json);
+  const auto with_lines = [&](const Finding& finding) { return finding_json(finding, machine.sources); };
+  report["findings"] = json_list(diagnosis.findings, with_lines);
+  report["ignored"] = json_list(diagnosis.ignored, with_lines);
   report["checks"] = json_list(diagnosis.checks, check_json);
   report["errors"] = machine.errors;
   report["sources"] = json_list(machine.sources, source_json);
+  report["unread"] = unread_json(machine.sources);
   report["requests"] = diagnosis.requests;
   report["snapshot"] = snapshot_json(snapshot_of(machine));
   return json_text(report);

@@ -85,6 +85,9 @@ std::string junit_report(const Diagnosis& diagnosis, std::optional<Severity> fai
     cases.push_back(
         {fmt::format("{}: {}", to_string(error.type), error.source), Outcome::error, error.message});
   }
+  if (const std::vector<std::string> unread = unread_phrases(diagnosis.machine); !unread.empty()) {
+    cases.push_back({"unread", Outcome::skipped, "nothing was recognized in " + list_in_words(unread)});
+  }
   if (diagnosis.verdict == Verdict::inconclusive && diagnosis.machine.errors.empty()) {
     cases.push_back({"verdict", Outcome::error, "inconclusive: the input allows no check"});
   }

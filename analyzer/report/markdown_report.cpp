@@ -85,7 +85,12 @@ std::string input_errors_markdown(const std::vector<InputError>& errors) {
 }
 
 std::string open_questions_markdown(const Diagnosis& diagnosis) {
+  constexpr size_t most_names = 20;
   std::string text;
+  if (const std::vector<std::string> unread = unread_phrases(diagnosis.machine); !unread.empty()) {
+    text += fmt::format("### Not read\n\nNothing was recognized in {}.\n\n",
+                        escape_markdown(list_in_words(unread, most_names)));
+  }
   if (!diagnosis.unchecked.empty()) {
     text += fmt::format("### Not checked\n\nWhat was sent does not show: {}.\n\n",
                         escape_markdown(fmt::format("{}", fmt::join(diagnosis.unchecked, "; "))));

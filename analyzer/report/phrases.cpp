@@ -252,7 +252,8 @@ std::string place_phrase(const Machine& machine, const Evidence& evidence) {
     const std::string_view folder = base_name(source.substr(0, source.size() - shown.size() - 1));
     shown = source.substr(source.size() - shown.size() - 1 - folder.size());
   }
-  return evidence.line ? fmt::format("{}, line {}", shown, *evidence.line) : std::string(shown);
+  const std::optional<uint64_t> line = line_in_file(evidence, machine.sources);
+  return line ? fmt::format("{}, line {}", shown, *line) : std::string(shown);
 }
 
 std::string moment_phrase(const Moment& when) {
@@ -288,6 +289,17 @@ std::vector<std::string> recognized_phrases(const Machine& machine) {
   for (const Source& source : machine.sources) {
     if (!source.formats.empty()) {
       phrases.push_back(fmt::format("{} ({})", source.name, fmt::join(source.formats, ", ")));
+    }
+  }
+  return phrases;
+}
+
+std::vector<std::string> unread_phrases(const Machine& machine, bool with_collected) {
+  std::vector<std::string> phrases;
+  for (const Source& source : machine.sources) {
+    if (source.formats.empty() && (with_collected || machine.host.collected(source.name) == nullptr)) {
+      const std::string& reason = source.why_passed_over;
+      phrases.push_back(reason.empty() ? source.name : fmt::format("{} ({})", source.name, reason));
     }
   }
   return phrases;

@@ -57,4 +57,8 @@ std::vector<const LogEvent*> reported_events(const Machine& machine);
 // The sources that were recognized, each as "name (formats)".
 std::vector<std::string> recognized_phrases(const Machine& machine);
 
+// Those in which nothing was, each as "name" or "name (reason)". The collector also saves the answers of
+// services that are not there, which are of interest only `with_collected`.
+std::vector<std::string> unread_phrases(const Machine& machine, bool with_collected = false);
+
 }  // namespace topotriage

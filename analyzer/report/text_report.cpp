@@ -192,15 +192,9 @@ class TextReport {
   void write_sources() {
     constexpr size_t most_names = 4;
     std::set<std::string> formats;
-    std::vector<std::string> passed_over;
+    const std::vector<std::string> passed_over = unread_phrases(machine_, options_.is_verbose);
     for (const Source& source : machine_.sources) {
       formats.insert(source.formats.begin(), source.formats.end());
-      // The collector also saves the answers of services that are not there.
-      if (source.formats.empty() &&
-          (options_.is_verbose || machine_.host.collected(source.name) == nullptr)) {
-        const std::string& reason = source.why_passed_over;
-        passed_over.push_back(reason.empty() ? source.name : fmt::format("{} ({})", source.name, reason));
-      }
     }
     if (options_.is_verbose) {
       write_list("Read", recognized_phrases(machine_));

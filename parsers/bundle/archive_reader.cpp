@@ -201,6 +201,9 @@ void ArchiveReader::report(const OnError& on_error) {
     on_error(ErrorType::input_truncated, "the archive ends early");
   } else if (contains(to_lower(reason), "passphrase") || contains(to_lower(reason), "encrypt")) {
     on_error(ErrorType::input_unreadable, "it is encrypted; unpack it with its password first");
+  } else if (contains(reason, "Frame requires too much memory")) {
+    on_error(ErrorType::input_unreadable,
+             "its zstd window is over 128 MiB, as with --long=28 or more; unpack it with: zstd -d --long=31");
   } else {
     on_error(ErrorType::input_corrupt, fmt::format("the archive is damaged ({})", trim(reason)));
   }

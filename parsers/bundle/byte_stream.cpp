@@ -72,7 +72,7 @@ std::string_view FileStream::read_block() {
 
 std::string_view MeteredStream::read_block() {
   const std::string_view block = source_.next();
-  return allows_(block.size()) ? block : std::string_view();
+  return allows_(block) ? block : std::string_view();
 }
 
 }  // namespace topotriage

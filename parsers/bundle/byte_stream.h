@@ -70,10 +70,10 @@ class FileStream : public ByteStream {
   std::vector<char> block_;
 };
 
-// Passes another stream on for as long as `allows` accepts the size of each block.
+// Passes another stream on for as long as `allows` accepts each block.
 class MeteredStream : public ByteStream {
  public:
-  MeteredStream(ByteStream& source, std::function<bool(size_t)> allows)
+  MeteredStream(ByteStream& source, std::function<bool(std::string_view)> allows)
       : source_(source), allows_(std::move(allows)) {}
 
   int seekable_descriptor() const override { return source_.seekable_descriptor(); }
@@ -82,7 +82,7 @@ class MeteredStream : public ByteStream {
   std::string_view read_block() override;
 
   ByteStream& source_;
-  std::function<bool(size_t)> allows_;
+  std::function<bool(std::string_view)> allows_;
 };
 
 }  // namespace topotriage

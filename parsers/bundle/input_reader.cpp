@@ -1,6 +1,7 @@
 #include "parsers/bundle/input_reader.h"
 
 #include <algorithm>
+#include <span>
 
 #include <boost/filesystem/directory.hpp>
 #include <boost/filesystem/operations.hpp>
@@ -24,6 +25,14 @@ bool is_named_as_packed(std::string_view path) {
 bool holds_no_text(const Source& source) {
   return source.formats.empty() &&
          (source.why_passed_over.empty() ? source.lines <= 1 : source.why_passed_over == binary_content);
+}
+
+std::string why_unrecognized(std::span<const Source> read) {
+  if (read.size() == 1 && !read.front().why_passed_over.empty()) {
+    return "it is " + read.front().why_passed_over;
+  }
+  return read.size() == 1 && read.front().lines == 0 ? "it is empty"
+                                                     : "nothing in it is in a format that topotriage reads";
 }
 
 }  // namespace
@@ -56,14 +65,21 @@ bool InputReader::has_room_for_member(const std::string& source) {
   return has_room && !is_over_expansion_limit_;
 }
 
+// A small log of one repeated line packs extremely well, and does no harm. Short lines cost the most time, so
+// they count too.
+bool InputReader::is_past_allowance(std::string_view block) {
+  constexpr uint64_t bytes_allowed = 256 << 20;
+  constexpr uint64_t lines_allowed = 8'000'000;
+  lines_past_ratio_ += static_cast<uint64_t>(std::ranges::count(block, '\n'));
+  return bytes_unpacked_ > bytes_allowed || lines_past_ratio_ > lines_allowed;
+}
+
 MeteredStream InputReader::within_expansion_limit(ByteStream& unpacked, const std::string& source) {
-  return MeteredStream(unpacked, [this, &source](size_t size) {
-    // A small log of one repeated line packs extremely well, and does no harm.
-    constexpr uint64_t always_allowed = 256 << 20;
+  return MeteredStream(unpacked, [this, &source](std::string_view block) {
     const Limit& limit = facts_.limits.expansion;
-    bytes_unpacked_ += size;
-    if (!is_over_expansion_limit_ && bytes_unpacked_ > always_allowed &&
-        bytes_unpacked_ / (bytes_read_ + 1) > limit.value) {
+    bytes_unpacked_ += block.size();
+    if (!is_over_expansion_limit_ && bytes_unpacked_ / (bytes_read_ + 1) > limit.value &&
+        is_past_allowance(block)) {
       facts_.add_error(limit.exceeded_in(source));
       is_over_expansion_limit_ = true;
     }
@@ -74,6 +90,7 @@ MeteredStream InputReader::within_expansion_limit(ByteStream& unpacked, const st
 void InputReader::read_path(const std::string& path, bool is_one_of_several) {
   const std::string source = path == "-" ? "standard input" : path;
   inputs_.push_back(source);
+  const Progress before{facts_.sources.size(), facts_.errors.size(), router_.claimed_members()};
   std::string source_prefix = is_one_of_several ? source : "";
   if (is_one_of_several && !source_prefix.ends_with('/')) {
     source_prefix += '/';
@@ -88,25 +105,23 @@ void InputReader::read_path(const std::string& path, bool is_one_of_several) {
   } else if (type == fs::regular_file || is_shell_pipe) {
     FileStream content(path, errors_of(source));
     read_outermost({.path = path, .source = source}, content, source_prefix);
-    if (is_one_of_several) {
-      report_if_no_text(source);
-    }
   } else {
     facts_.add_error({ErrorType::input_unreadable, source,
                       error ? error.message() : "it is a device, a socket or a FIFO; pipe it to - instead"});
   }
+  if (is_one_of_several) {
+    report_if_unrecognized(source, before);
+  }
 }
 
-// Whoever names a file expects it to count, so the others must not pass for the whole.
-void InputReader::report_if_no_text(const std::string& source) {
-  if (facts_.sources.empty() || facts_.sources.back().name != source) {
-    return;
-  }
-  const Source& read = facts_.sources.back();
-  const bool has_error = !facts_.errors.empty() && facts_.errors.back().source == source;
-  if (holds_no_text(read) && read.lines == 0 && !has_error) {
-    facts_.add_error({ErrorType::input_unrecognized, source,
-                      read.why_passed_over.empty() ? "it is empty" : "it is " + read.why_passed_over});
+// Whoever names an input expects it to count, so the others must not pass for the whole.
+void InputReader::report_if_unrecognized(const std::string& input, const Progress& before) {
+  const std::span<const Source> read = std::span(facts_.sources).subspan(before.sources);
+  const bool is_recognized =
+      router_.claimed_members() > before.claimed_members ||
+      std::ranges::any_of(read, [](const Source& source) { return !source.formats.empty(); });
+  if (!is_recognized && facts_.errors.size() == before.errors) {
+    facts_.add_error({ErrorType::input_unrecognized, input, why_unrecognized(read)});
   }
 }
 
@@ -158,8 +173,8 @@ void InputReader::read_directory(const std::string& path, const std::string& sou
 
 void InputReader::read_outermost(const Member& member, ByteStream& content,
                                  const std::string& source_prefix) {
-  MeteredStream counted(content, [this](size_t size) {
-    bytes_read_ += size;
+  MeteredStream counted(content, [this](std::string_view block) {
+    bytes_read_ += block.size();
     if (options_.on_progress) {
       options_.on_progress(bytes_read_);
     }
@@ -259,11 +274,8 @@ void InputReader::read_entries(ArchiveReader& archive, const Member& container,
 Facts InputReader::finish() {
   router_.finish();
   if (!facts_.anything_recognized() && facts_.errors.empty()) {
-    const bool has_reason = facts_.sources.size() == 1 && !facts_.sources.front().why_passed_over.empty();
-    const std::string message = has_reason ? "it is " + facts_.sources.front().why_passed_over
-                                           : "nothing in it is in a format that topotriage reads";
-    facts_.add_error(
-        {ErrorType::input_unrecognized, inputs_.empty() ? "input" : list_in_words(inputs_), message});
+    facts_.add_error({ErrorType::input_unrecognized, inputs_.empty() ? "input" : list_in_words(inputs_),
+                      why_unrecognized(facts_.sources)});
   }
   return std::move(facts_);
 }

@@ -34,6 +34,12 @@ class InputReader {
   Facts finish();
 
  private:
+  struct Progress {
+    size_t sources = 0;
+    size_t errors = 0;
+    uint64_t claimed_members = 0;
+  };
+
   void read_directory(const std::string& path, const std::string& source_prefix);
   void read_outermost(const Member& member, ByteStream& content, const std::string& source_prefix);
   void read_file(const Member& member, ByteStream& content, const std::string& source_prefix, uint64_t depth);
@@ -42,11 +48,12 @@ class InputReader {
   void read_entries(ArchiveReader& archive, const Member& container, const std::string& source_prefix,
                     uint64_t depth);
   MeteredStream within_expansion_limit(ByteStream& unpacked, const std::string& source);
+  bool is_past_allowance(std::string_view block);
   bool has_room_for_member(const std::string& source);
   OnError errors_of(const std::string& source);
   OnError errors_of(const std::string& source, bool& is_corrupt);
   void suspect_sources_from(size_t first);
-  void report_if_no_text(const std::string& source);
+  void report_if_unrecognized(const std::string& input, const Progress& before);
 
   ReadOptions options_;
   Facts facts_;
@@ -55,6 +62,7 @@ class InputReader {
   uint64_t members_ = 0;
   uint64_t bytes_read_ = 0;
   uint64_t bytes_unpacked_ = 0;
+  uint64_t lines_past_ratio_ = 0;
   bool is_over_expansion_limit_ = false;
 };
 

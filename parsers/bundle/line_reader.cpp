@@ -26,6 +26,22 @@ void skip_escape_sequence(std::string_view& text) {
   }
 }
 
+// A progress bar draws itself anew after each CR, for days on one line. What a program then says comes last.
+void drop_progress_frames(std::string& line) {
+  const size_t last_start = line.rfind('\r');
+  if (last_start == std::string::npos) {
+    return;
+  }
+  std::string kept;
+  for (const std::string_view frame : split(std::string_view(line).substr(0, last_start), '\r')) {
+    const std::string_view text = trim(frame);
+    if (!text.empty() && !(contains(text, "it/s") || contains(text, "s/it") || contains(text, "%|"))) {
+      kept.append(frame).append("\r");
+    }
+  }
+  line.replace(0, last_start, kept);
+}
+
 }  // namespace
 
 void LineReader::refill() {
@@ -56,6 +72,9 @@ std::string_view LineReader::gather_one_line() {
   }
   for (; !block_.empty(); refill()) {
     const std::string_view part = block_.substr(0, block_.find(line_end_));
+    if (gathered_.size() + part.size() > longest_line_ && !has_cut_a_line_) {
+      drop_progress_frames(gathered_);
+    }
     const std::string_view kept = part.substr(0, longest_line_ - gathered_.size());
     gathered_ += kept;
     // A crash leaves runs of NULs in a log, and they are no loss.

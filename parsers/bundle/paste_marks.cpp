@@ -9,13 +9,6 @@
 namespace topotriage {
 namespace {
 
-void remove_mail_quotes(std::string_view& line) {
-  for (std::string_view rest = trim_left(line); consume(rest, ">"); rest = trim_left(line)) {
-    consume(rest, " ");
-    line = rest;
-  }
-}
-
 // Markdown's code marks, where they share a line with the output that they open or close. A fence alone on
 // its line stays, and so do marks inside a sentence and the branches of an ASCII tree.
 void remove_code_marks(std::string_view& line) {
@@ -68,7 +61,8 @@ std::string_view host_prefix(std::string_view line) {
     return {};
   }
   const bool is_offset =
-      (word.size() <= 3 || word.starts_with("000")) && std::ranges::all_of(word, is_hex_digit);
+      std::ranges::all_of(word, is_digit) ||
+      ((word.size() <= 3 || word.starts_with("000")) && std::ranges::all_of(word, is_hex_digit));
   const bool is_key = is_upper(word.front()) &&
                       (std::ranges::none_of(word, is_digit) || word.size() <= 5 || word.starts_with("Lnk") ||
                        word.starts_with("Dev") || word.starts_with("Slt") || word.starts_with("L1"));
@@ -77,10 +71,35 @@ std::string_view host_prefix(std::string_view line) {
   return is_offset || is_key || is_driver ? std::string_view() : word;
 }
 
+// "12: " from `srun -l`. A row of a hex dump starts in the same way.
+std::optional<int> consume_task_label(std::string_view& line) {
+  constexpr size_t most_digits = 5;
+  std::string_view rest = line;
+  const std::string_view digits = consume_while(rest, is_digit);
+  if (digits.empty() || digits.size() > most_digits || (digits.size() > 1 && digits.front() == '0') ||
+      (rest != ":" && !rest.starts_with(": "))) {
+    return std::nullopt;
+  }
+  if (rest.size() > 3 && is_hex_digit(rest[2]) && is_hex_digit(rest[3]) && digits.ends_with('0') &&
+      digits.size() > 1 && (rest.size() == 4 || rest[4] == ' ')) {
+    return std::nullopt;
+  }
+  line = after(rest, " ");
+  return parse_integer(digits);
+}
+
 }  // namespace
 
+std::string_view without_mail_quotes(std::string_view line) {
+  for (std::string_view rest = trim_left(line); consume(rest, ">"); rest = trim_left(line)) {
+    consume(rest, " ");
+    line = rest;
+  }
+  return line;
+}
+
 UnmarkedLine remove_paste_marks(std::string_view line, bool is_fan_out) {
-  remove_mail_quotes(line);
+  line = without_mail_quotes(line);
   remove_code_marks(line);
   std::string_view unindented = trim_left(line);
   const size_t size_with_prefixes = unindented.size();
@@ -93,7 +112,8 @@ UnmarkedLine remove_paste_marks(std::string_view line, bool is_fan_out) {
   } else {
     host = {};
   }
-  return {unindented.size() == size_with_prefixes ? line : unindented, host};
+  const std::optional<int> task = consume_task_label(unindented);
+  return {unindented.size() == size_with_prefixes ? line : unindented, host, task};
 }
 
 bool is_first_person_prose(std::string_view line) {
@@ -109,8 +129,7 @@ bool looks_like_fan_out(std::string_view lines) {
   size_t prefixed = 0;
   std::set<std::string_view> plain_words;
   for (std::string_view line : split(lines.substr(0, sample_size), '\n')) {
-    remove_mail_quotes(line);
-    line = trim(line);
+    line = trim(without_mail_quotes(line));
     const std::string_view host = host_prefix(line);
     all += line.empty() ? 0 : 1;
     // Keys differ from line to line, while a host's name comes back.

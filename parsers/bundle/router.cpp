@@ -111,6 +111,7 @@ bool Router::route_by_path(const Member& member, ByteStream& content) {
     if (claim == Claim::none) {
       continue;
     }
+    ++claimed_members_;
     narrow_to_common_folder(reader.common_source, member.source);
     if (claim == Claim::content && member.type == Member::Type::file) {
       read_claimed(reader, member, content);

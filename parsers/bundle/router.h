@@ -35,6 +35,9 @@ class Router {
 
   void finish();
 
+  // By the path formats, which become sources only at the end.
+  uint64_t claimed_members() const { return claimed_members_; }
+
  private:
   struct PathReader {
     std::string_view format;
@@ -51,6 +54,7 @@ class Router {
   std::vector<PathReader> readers_;
   std::map<std::string, uint64_t> line_counts_;  // by source; for "sys", its attributes
   LinkTargets link_targets_;
+  uint64_t claimed_members_ = 0;
 };
 
 }  // namespace topotriage

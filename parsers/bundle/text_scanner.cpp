@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "parsers/bundle/line_reader.h"
 #include "parsers/bundle/paste_marks.h"
 #include "parsers/bundle/sections.h"
 #include "parsers/bundle/text_formats.h"
+#include "parsers/bundle/unwrapping_reader.h"
 #include "parsers/facts/text.h"
 #include "parsers/formats/log/journal_json.h"
 #include "parsers/formats/log/log_prefix.h"
@@ -21,7 +21,7 @@ class TextScanner {
 
   void scan(ByteStream& bytes) {
     const Limit& line_limit = context_.facts.limits.line_bytes;
-    LineReader reader(bytes, line_limit.value);
+    UnwrappingReader reader(bytes, context_.facts, source_);
     for (std::string_view lines = reader.next_lines(); !lines.empty(); lines = reader.next_lines()) {
       if (source_.lines == 0) {
         is_fan_out_ = looks_like_fan_out(lines);
@@ -40,6 +40,8 @@ class TextScanner {
       context_.facts.add_error(line_limit.exceeded_in(context_.source));
     }
     finish();
+    reader.finish();
+    context_.facts.sources.push_back(std::move(source_));
   }
 
  private:
@@ -60,7 +62,7 @@ class TextScanner {
     }
     const bool is_fan_out = is_fan_out_ || sections_.is_fan_out();
     const UnmarkedLine unmarked = remove_paste_marks(raw.text, is_fan_out);
-    const Line line{unmarked.text, raw.number};
+    const Line line{unmarked.text, raw.number, unmarked.task};
 
     const int section_before = context_.section_number;
     const bool is_heading = sections_.read(line);
@@ -120,7 +122,6 @@ class TextScanner {
     if (observer_ != nullptr) {
       observer_->on_text_end(source_);
     }
-    context_.facts.sources.push_back(std::move(source_));
   }
 
   TextContext context_;

@@ -4,6 +4,14 @@
 
 namespace topotriage {
 
+std::optional<uint64_t> line_in_file(const Evidence& evidence, const std::vector<Source>& sources) {
+  const auto source = std::ranges::find_if(sources, [&](const Source& candidate) {
+    return !candidate.line_numbers.is_unchanged() && candidate.name == evidence.source;
+  });
+  return evidence.line && source != sources.end() ? source->line_numbers.in_file(*evidence.line)
+                                                  : evidence.line;
+}
+
 void Facts::add_error(InputError error) {
   constexpr int most_of_one_kind = 20;
   constexpr size_t most_in_all = 1000;

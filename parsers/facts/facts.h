@@ -11,6 +11,7 @@
 #include "parsers/facts/input_error.h"
 #include "parsers/facts/kernel_facts.h"
 #include "parsers/facts/limits.h"
+#include "parsers/facts/line_numbers.h"
 #include "parsers/facts/log_event.h"
 #include "parsers/facts/pci_facts.h"
 #include "parsers/facts/port_facts.h"
@@ -25,7 +26,11 @@ struct Source {
   uint64_t lines = 0;
   std::string why_passed_over;  // empty if it was searched and held nothing known
   bool is_suspect = false;      // it came out of an archive that is corrupt somewhere
+  LineNumbers line_numbers;
 };
+
+// The line that a reader should open. It is not `evidence.line` if the text came out of HTML or JSON.
+std::optional<uint64_t> line_in_file(const Evidence& evidence, const std::vector<Source>& sources);
 
 // All that the inputs say, unmerged and in order of arrival.
 struct Facts {

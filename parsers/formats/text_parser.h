@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,7 +14,8 @@ namespace topotriage {
 // prefixes. Indentation stays, and a whole paste may be indented or have lost its tabs.
 struct Line {
   std::string_view text;
-  uint64_t number = 0;  // in the original, from 1
+  uint64_t number = 0;      // from 1, in the text as unwrapped; reports show the line of the file
+  std::optional<int> task;  // from the label of `srun -l`
 };
 
 // The file that a parser is reading, and where its results go.

@@ -165,6 +165,7 @@ class MachinePage {
     content += html_topic("Ignored", html_list(ignored));
     content += html_fold("Every check", html_table(check_table(diagnosis_)));
     content += html_fold("Files that were read", html_list(recognized_phrases(machine_)));
+    content += html_topic("Files in which nothing was recognized", html_list(unread_phrases(machine_)));
     return content;
   }
 

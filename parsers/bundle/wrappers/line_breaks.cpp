@@ -1,0 +1,132 @@
+// Text whose line breaks were lost in a web form or an unquoted `echo $OUTPUT`, or spelled out by a program:
+//
+//   [ 81.2] NVRM: GPU at PCI:0000:9b:00: GPU-... [ 81.3] NVRM: Xid (PCI:0000:9b:00): 79, ...
+//   b'GPU 0: NVIDIA H100\n\t Link 0: <inactive>\n\t Link 1: 26.562 GB/s\n'
+#include <algorithm>
+#include <array>
+
+#include "parsers/bundle/wrappers/wrappers.h"
+#include "parsers/facts/text.h"
+#include "parsers/formats/log/log_prefix.h"
+#include "parsers/rulebook/pattern.h"
+
+namespace topotriage {
+namespace {
+
+// Two whole lines are longer than this. In a text of many lines, only one that stands out is looked into.
+size_t shortest_joined_line(const LineBatch& batch) {
+  constexpr size_t lines_in_a_paste = 100;
+  return batch.lines().size() <= lines_in_a_paste ? 100 : 1000;
+}
+
+std::vector<size_t> starts_of_matches(const Pattern& pattern, std::string_view line) {
+  std::vector<size_t> starts;
+  std::string_view rest = line;
+  while (const std::optional<Captures> found = pattern.find(rest)) {
+    const std::string_view match = found->front();
+    const auto start = static_cast<size_t>(match.data() - line.data());
+    starts.push_back(start);
+    rest = line.substr(start + match.size());
+  }
+  return starts;
+}
+
+// A line may have several stamps, as the journal's copy of a kernel line has. Lines start with the first.
+std::vector<size_t> starts_of_log_lines(std::string_view line) {
+  static const std::array<Pattern, 5> stamps = {
+      Pattern(R"([A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d(?:\.\d+)? [\w.-]+ [\w./-]+(?:\[\d+\])?:)"),
+      Pattern(R"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:,\d{6}\S+ |\S* [\w.-]+ [\w./-]+(?:\[\d+\])?:))"),
+      Pattern(R"((?:kern +:\w+ *: |<\d>)?\[ *\d+\.\d{6}\])"),
+      Pattern(
+          R"((?:kern +:\w+ *: )?\[(?:[A-Z][a-z]{2} ){1,2} ?\d\d? (?:\d{4} )?\d\d:\d\d:\d\d(?: \d{4})?\])"),
+      Pattern(R"(\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[\d.,]*\])")};
+  std::vector<size_t> earliest;
+  for (const Pattern& stamp : stamps) {
+    std::vector<size_t> starts = starts_of_matches(stamp, line);
+    if (!starts.empty() && (earliest.empty() || starts.front() < earliest.front())) {
+      earliest = std::move(starts);
+    }
+  }
+  return earliest;
+}
+
+bool split_at_time_stamps(std::string_view line, std::string& text) {
+  const std::vector<size_t> starts = starts_of_log_lines(line);
+  if (starts.size() < 2) {
+    return false;
+  }
+  // A prefix that every line has, such as pdsh's, must not be left on a line by itself.
+  const size_t first = line.substr(0, starts.front()).ends_with(": ") ? 1 : 0;
+  size_t done = 0;
+  for (size_t index = first; index < starts.size(); ++index) {
+    if (starts[index] > 0) {
+      text.append(line.substr(done, starts[index] - done)).append("\n");
+      done = starts[index];
+    }
+  }
+  text.append(line.substr(done)).append("\n");
+  return true;
+}
+
+// One or two may be part of a message that quotes another, and rules know those as they are.
+bool split_at_escapes(std::string_view line, std::string& text) {
+  constexpr int fewest_escapes = 3;
+  if (!contains(line, "\\n") ||
+      (starts_with_time_stamp(line) && !starts_with_time_stamp(after(line, "\\n")))) {
+    return false;
+  }
+  int escapes = 0;
+  while (contains(line, "\\")) {
+    text += before(line, "\\");
+    line = after(line, "\\");
+    if (consume(line, "n")) {
+      text += '\n';
+      ++escapes;
+    } else if (consume(line, "t")) {
+      text += '\t';
+    } else if (consume(line, "\\")) {
+      text += "\\\\";
+    } else if (!consume(line, "r") && !line.starts_with('"') && !line.starts_with('\'')) {
+      text += '\\';
+    }
+  }
+  text.append(line).append("\n");
+  return escapes >= fewest_escapes;
+}
+
+}  // namespace
+
+void restore_line_breaks(LineBatch& batch) {
+  const size_t shortest = shortest_joined_line(batch);
+  batch.rewrite([&](std::string_view line, std::string& text) {
+    if (is_json_line(line)) {
+      return false;
+    }
+    if (split_at_escapes(line, text)) {
+      return true;
+    }
+    text.clear();
+    return line.size() >= shortest && split_at_time_stamps(line, text);
+  });
+}
+
+std::optional<size_t> find_flattened_listing(const LineBatch& batch) {
+  // What a listing has once in a line: a padded key, a table's rule, a link, a function, a row of the matrix.
+  static const Pattern once_a_line(
+      R"(\w {4,}: |[-=]{8}[+|] ?\||\| ?[+|][-=]{8}|\bLink \d+: |\w\w:\w\w\.\d [A-Z3][\w -]+(?: \[\w{4}\])?: |)"
+      R"(\b(?:Lnk|Dev|ACS)(?:Cap|Ctl|Sta):\s|GPU\d+\s+(?:X|NV\d+|SYS|PHB|PIX|PXB|NODE)\s|)"
+      R"(\b(?:Product Name|Serial Number|GPU UUID|Pending|Correctable|Uncorrectable|State|Status|CliqueId) : |)"
+      R"(\b(?:Physical state|Base lid|Port GUID|Link layer): )");
+  constexpr size_t fewest_matches = 3;
+  const size_t shortest = shortest_joined_line(batch);
+  for (size_t index = 0; index < batch.lines().size(); ++index) {
+    const std::string_view line = batch.lines()[index].text;
+    if (line.size() >= shortest && !is_json_line(line) && !trim_left(line).starts_with('<') &&
+        starts_of_matches(once_a_line, line).size() >= fewest_matches) {
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace topotriage

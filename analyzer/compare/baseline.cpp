@@ -181,4 +181,10 @@ VerdictsByCode compare_with_baseline(const Machine& machine, const Rulebook& rul
   return verdicts;
 }
 
+VerdictsByCode judge_difference(const Difference& difference, const Rulebook& rulebook,
+                                const std::string& baseline_name) {
+  const Machine unknown;
+  return BaselineJudge(unknown, rulebook, baseline_name).judge(difference);
+}
+
 }  // namespace topotriage

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "parsers/facts/hostlist.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -51,7 +52,7 @@ std::set<std::string> identities_of(const Snapshot& snapshot) {
 // Without names, two captures that share a part are taken for one host.
 bool are_one_host(const Snapshot& one, const Snapshot& other) {
   if (one.host && other.host) {
-    return to_lower(before(*one.host, ".")) == to_lower(before(*other.host, "."));
+    return is_same_host(*one.host, *other.host);
   }
   const std::set<std::string> known = identities_of(one);
   return std::ranges::any_of(identities_of(other),
@@ -203,7 +204,8 @@ class FindingComparison {
       const Fields& fields = counterparts_.at(device)->fields;
       return !fields.contains("responds") || fields.at("responds") == "true";
     };
-    return after_.settled_codes.contains(finding.code) && std::ranges::all_of(finding.devices, still_answers);
+    return after_.coverage.settled_codes.contains(finding.code) &&
+           std::ranges::all_of(finding.devices, still_answers);
   }
 
   const Snapshot& before_;

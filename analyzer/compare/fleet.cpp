@@ -1,26 +1,15 @@
 #include "analyzer/compare/fleet.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "analyzer/compare/host_keys.h"
 #include "analyzer/compare/racks.h"
+#include "parsers/facts/hostlist.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
 namespace {
-
-std::string field_or_empty(const Snapshot& snapshot, const std::string& name) {
-  const auto found = snapshot.fields.find(name);
-  return found == snapshot.fields.end() ? "" : found->second;
-}
-
-std::string kind_of_machine(const Snapshot& snapshot) {
-  const std::string platform = field_or_empty(snapshot, "platform");
-  const std::string product = field_or_empty(snapshot, "product");
-  if (platform.empty() || product.empty()) {
-    return platform.empty() && product.empty() ? "unknown hardware" : platform + product;
-  }
-  return fmt::format("{} ({})", platform, product);
-}
 
 // A fault can hide the platform, as when the GPUs are gone, so such a machine joins others of its product.
 void adopt_platforms(std::vector<FleetMachine>& machines) {
@@ -38,16 +27,26 @@ void adopt_platforms(std::vector<FleetMachine>& machines) {
 }
 
 void add_silent_hosts(const std::vector<std::string>& expected_hosts, std::vector<FleetMachine>& machines) {
-  std::set<std::string, std::less<>> heard;
+  if (expected_hosts.empty()) {
+    return;
+  }
+  HostKeys keys;
+  for (const std::string& host : expected_hosts) {
+    keys.add(host);
+  }
   for (const FleetMachine& machine : machines) {
-    heard.insert(to_lower(before(machine.host.value_or(""), ".")));
-    heard.insert(to_lower(before(base_name(machine.input), ".")));
+    keys.add(machine.node_name());
+  }
+  std::set<std::string> heard;
+  for (const FleetMachine& machine : machines) {
+    heard.insert(keys.key_of(machine.node_name()));
+    heard.insert(keys.key_of(host_named_by_file(machine.input)));
   }
   for (const std::string& host : expected_hosts) {
-    if (heard.insert(to_lower(before(host, "."))).second) {
+    if (heard.insert(keys.key_of(host)).second) {
       machines.push_back({.input = host,
                           .host = host,
-                          .kind = "not read",
+                          .kind = std::string(unread_kind),
                           .errors = {{ErrorType::collection_failed, host, "it never answered"}},
                           .was_read = false});
     }
@@ -57,7 +56,7 @@ void add_silent_hosts(const std::vector<std::string>& expected_hosts, std::vecto
 std::vector<FleetCause> group_by_cause(const std::vector<FleetMachine>& machines) {
   std::map<std::string, std::vector<size_t>> by_code;
   for (size_t position = 0; position < machines.size(); ++position) {
-    for (const std::string& code : machines[position].causes) {
+    for (const std::string& code : machines[position].causes()) {
       by_code[code].push_back(position);
     }
   }
@@ -73,41 +72,89 @@ std::vector<FleetCause> group_by_cause(const std::vector<FleetMachine>& machines
 
 }  // namespace
 
-void FleetBuilder::add(size_t position, const std::string& input, const Snapshot& snapshot) {
-  FleetMachine& machine = machines_.at(position);
-  machine = {.input = input,
-             .host = snapshot.host,
-             .kind = kind_of_machine(snapshot),
-             .verdict = snapshot.verdict,
-             .errors = snapshot.errors,
-             .cluster_uuid = field_or_empty(snapshot, "cluster_uuid"),
-             .clique = field_or_empty(snapshot, "clique"),
-             .imex_nodes = field_or_empty(snapshot, "imex_nodes")};
-  for (const SnapshotFinding& finding : snapshot.findings) {
-    if (finding.is_root_cause && finding.severity != Severity::info &&
-        std::ranges::count(machine.causes, finding.code) == 0) {
-      machine.causes.push_back(finding.code);
+void FleetBuilder::add(size_t position, const std::string& input, Snapshot snapshot) {
+  const std::vector<Departure> departures =
+      options_.baseline ? hold_to_baseline(snapshot, *options_.baseline, options_.policy)
+                        : std::vector<Departure>();
+  // A saved report was made under another policy, or none.
+  for (SnapshotFinding& finding : snapshot.findings) {
+    if (const auto action = options_.policy.actions.find(finding.code);
+        action != options_.policy.actions.end()) {
+      finding.action = action->second;
     }
   }
-  settings_.add(position, snapshot);
+  Entry entry{fleet_machine_of(input, snapshot, options_.keeps_details)};
+
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<const Coverage>& coverage = coverages_[snapshot.coverage];
+  if (!coverage) {
+    coverage = std::make_shared<Coverage>(snapshot.coverage);
+  }
+  entry.machine.coverage = coverage;
+  entry.settings = settings_.add(snapshot);
+  for (const Departure& departure : departures) {
+    entry.departures.push_back(&*departures_.insert(departure).first);
+  }
+  entries_.at(position).push_back(std::move(entry));
 }
 
 void FleetBuilder::add_unread(size_t position, const std::string& input, std::vector<InputError> errors) {
-  machines_.at(position) = {
-      .input = input, .kind = "not read", .errors = std::move(errors), .was_read = false};
+  const std::lock_guard lock(mutex_);
+  entries_.at(position).push_back(
+      {{.input = input, .kind = std::string(unread_kind), .errors = std::move(errors), .was_read = false}});
 }
 
-Fleet FleetBuilder::finish(const std::vector<std::string>& expected_hosts, const Policy& policy) {
-  Fleet fleet{.machines = std::move(machines_)};
+// A job's log in one node's bundle names the job's other nodes, of which it shows nothing.
+void FleetBuilder::drop_mentions_of_known_hosts() {
+  const auto is_mention = [](const Entry& entry) {
+    const FleetMachine& machine = entry.machine;
+    return machine.verdict == Verdict::inconclusive && machine.findings.empty() &&
+           machine.kind == unknown_kind;
+  };
+  std::set<std::string> known;
+  for (const std::vector<Entry>& entries : entries_) {
+    for (const Entry& entry : entries) {
+      if (entries.size() == 1 || !is_mention(entry)) {
+        known.insert(short_host_name(entry.machine.node_name()));
+      }
+    }
+  }
+  for (std::vector<Entry>& entries : entries_) {
+    if (entries.size() > 1) {
+      std::erase_if(entries, [&](const Entry& entry) {
+        return is_mention(entry) && entry.machine.errors.empty() &&
+               !known.insert(short_host_name(entry.machine.node_name())).second;
+      });
+    }
+  }
+}
+
+Fleet FleetBuilder::finish(const std::vector<std::string>& expected_hosts) {
+  drop_mentions_of_known_hosts();
+  Fleet fleet;
+  fleet.machines.reserve(entries_.size());
+  std::vector<SettingsTable::Member> members;
+  for (std::vector<Entry>& entries : entries_) {
+    for (Entry& entry : std::exchange(entries, {})) {
+      const size_t position = fleet.machines.size();
+      fleet.machines.push_back(std::move(entry.machine));
+      if (entry.settings) {
+        members.push_back({position, *entry.settings});
+      }
+      for (const Departure* departure : entry.departures) {
+        fleet.departures[*departure].push_back(position);
+      }
+    }
+  }
   adopt_platforms(fleet.machines);
-  std::map<std::string, std::vector<size_t>> by_kind;
-  for (size_t position = 0; position < fleet.machines.size(); ++position) {
-    by_kind[fleet.machines[position].kind].push_back(position);
+  std::map<std::string, std::vector<SettingsTable::Member>> by_kind;
+  for (const SettingsTable::Member& member : members) {
+    by_kind[fleet.machines[member.machine].kind].push_back(member);
   }
-  for (const auto& [kind, positions] : by_kind) {
-    settings_.find_outliers(positions, fleet.outliers);
+  for (const auto& [kind, alike] : by_kind) {
+    settings_.find_outliers(alike, fleet.outliers);
   }
-  check_racks(fleet, policy);
+  check_racks(fleet, options_.policy);
   std::ranges::sort(fleet.outliers);
   add_silent_hosts(expected_hosts, fleet.machines);
   fleet.causes = group_by_cause(fleet.machines);

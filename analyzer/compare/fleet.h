@@ -1,30 +1,20 @@
 #pragma once
 
+#include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "analyzer/compare/fleet_baseline.h"
+#include "analyzer/compare/fleet_machine.h"
+#include "analyzer/compare/history.h"
 #include "analyzer/compare/outliers.h"
 #include "analyzer/compare/snapshot.h"
 
 namespace topotriage {
-
-struct FleetMachine {
-  std::string input;
-  std::optional<std::string> host;
-  std::string kind;  // the platform and the product; machines are compared only within a kind
-  Verdict verdict = Verdict::inconclusive;
-  std::vector<std::string> causes;  // the codes of its warnings and errors that nothing else explains
-  std::vector<InputError> errors;
-  bool was_read = true;
-
-  // Empty when unknown.
-  std::string cluster_uuid;
-  std::string clique;
-  std::string imex_nodes;
-
-  const std::string& name() const { return host ? *host : input; }
-};
 
 // Machines are given by their positions in Fleet::machines.
 struct FleetCause {
@@ -44,22 +34,44 @@ struct Fleet {
   std::vector<FleetCause> causes;  // the commonest first
   std::vector<Outlier> outliers;   // by machine
   std::vector<FleetClique> cliques;
+  std::map<Departure, std::vector<size_t>> departures;  // from the baseline
+  std::optional<FleetHistory> history;
 };
 
-// Takes machines one at a time and in any order, and keeps a few kilobytes of each. It is not thread-safe.
+struct FleetOptions {
+  Policy policy;
+  std::optional<FleetBaseline> baseline;
+  bool keeps_details = false;  // each finding's words and evidence
+};
+
+// Takes inputs one at a time, in any order and from several threads at once.
 class FleetBuilder {
  public:
-  explicit FleetBuilder(size_t machines) : machines_(machines), settings_(machines) {}
+  explicit FleetBuilder(size_t inputs, FleetOptions options = {})
+      : options_(std::move(options)), entries_(inputs) {}
 
-  void add(size_t position, const std::string& input, const Snapshot& snapshot);
+  // An input that shows several hosts is added once for each.
+  void add(size_t position, const std::string& input, Snapshot snapshot);
   void add_unread(size_t position, const std::string& input, std::vector<InputError> errors);
 
   // `expected_hosts` are the names of all that should have answered.
-  Fleet finish(const std::vector<std::string>& expected_hosts = {}, const Policy& policy = {});
+  Fleet finish(const std::vector<std::string>& expected_hosts = {});
 
  private:
-  std::vector<FleetMachine> machines_;
+  struct Entry {
+    FleetMachine machine;
+    std::optional<SettingsTable::RowId> settings;
+    std::vector<const Departure*> departures;
+  };
+
+  void drop_mentions_of_known_hosts();
+
+  const FleetOptions options_;
+  std::mutex mutex_;
+  std::vector<std::vector<Entry>> entries_;  // by input
   SettingsTable settings_;
+  std::map<Coverage, std::shared_ptr<const Coverage>> coverages_;
+  std::set<Departure> departures_;
 };
 
 }  // namespace topotriage

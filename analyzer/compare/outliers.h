@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -24,18 +25,25 @@ struct Outlier {
   auto operator<=>(const Outlier&) const = default;
 };
 
-// The settings of thousands of machines, with each text stored once.
+// The settings of any number of machines. Each text, each device and each machine is stored and judged once,
+// however many are like it.
 class SettingsTable {
  public:
-  explicit SettingsTable(size_t machines) : rows_(machines) {}
+  using RowId = uint32_t;
 
-  void add(size_t machine, const Snapshot& snapshot);
+  struct Member {
+    size_t machine = 0;
+    RowId row = 0;
+  };
 
-  // Appends the values that at most a third of `machines` have, where more than half have one other.
-  void find_outliers(const std::vector<size_t>& machines, std::vector<Outlier>& outliers) const;
+  RowId add(const Snapshot& snapshot);
+
+  // Appends the values that at most a third of `members` have, where more than half have one other.
+  void find_outliers(const std::vector<Member>& members, std::vector<Outlier>& outliers) const;
 
  private:
   using TextId = uint32_t;
+  using SubjectId = uint32_t;
 
   struct Subject {
     std::optional<Address> device;
@@ -43,22 +51,45 @@ class SettingsTable {
     TextId root = 0;
     TextId path = 0;  // its address, where no tree is known
     std::vector<std::pair<TextId, TextId>> fields;
+
+    auto operator<=>(const Subject&) const = default;
   };
 
   struct Row {
-    std::vector<Subject> subjects;
+    std::vector<SubjectId> subjects;
     std::vector<TextId> roots;
     bool shows_all_devices = false;
+
+    auto operator<=>(const Row&) const = default;
+  };
+
+  // Numbers distinct values in the order of their arrival.
+  template <typename Value, typename Index = std::map<Value, uint32_t>>
+  class Pool {
+   public:
+    uint32_t intern(const Value& value) {
+      const auto [entry, is_new] = ids_.try_emplace(value, static_cast<uint32_t>(values_.size()));
+      if (is_new) {
+        values_.push_back(&entry->first);
+      }
+      return entry->second;
+    }
+
+    uint32_t id_of(const Value& value) const { return ids_.at(value); }
+    const Value& operator[](uint32_t id) const { return *values_[id]; }
+
+   private:
+    Index ids_;
+    std::vector<const Value*> values_;
   };
 
   class Census;
 
-  TextId intern(const std::string& text);
-  void add_fields(const Fields& fields, Subject& subject);
+  SubjectId add_subject(Subject subject, const Fields& fields);
 
-  std::vector<Row> rows_;
-  std::unordered_map<std::string, TextId> ids_;
-  std::vector<const std::string*> texts_;
+  Pool<std::string, std::unordered_map<std::string, TextId>> texts_;
+  Pool<Subject> subjects_;
+  Pool<Row> rows_;
 };
 
 }  // namespace topotriage

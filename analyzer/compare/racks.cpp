@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "parsers/facts/text.h"
+#include "parsers/rulebook/rulebook.h"
 #include "rulegen/ids.h"
 
 namespace topotriage {
@@ -44,20 +45,17 @@ void add_rack_outlier(Fleet& fleet, size_t tray, const std::string& field, const
   fleet.outliers.push_back({tray, std::nullopt, "host", field, value, usual.value, usual.count, usual.total});
 }
 
-void add_rack_cause(FleetMachine& machine, Code cause, const Policy& policy) {
-  const std::string code(cause);
-  const Severity severity = policy.severities.contains(code) ? policy.severities.at(code) : Severity::warning;
-  const auto ignores_code = [&](const Policy::Ignore& ignore) {
-    return ignore.code == code && !ignore.device;
-  };
-  if (severity == Severity::info || std::ranges::any_of(policy.ignores, ignores_code)) {
+void add_rack_cause(FleetMachine& machine, Code code, const Policy& policy) {
+  SnapshotFinding finding{.code = std::string(code.name),
+                          .severity = Severity::warning,
+                          .action = builtin_rulebook().find_code(code)->action};
+  if (!apply_policy(policy, finding) || finding.severity == Severity::info) {
     return;
   }
-  if (std::ranges::count(machine.causes, code) == 0) {
-    machine.causes.push_back(code);
+  if (machine.find_cause(code) == nullptr) {
+    machine.findings.push_back({finding.code, finding.severity, finding.action});
   }
-  machine.verdict =
-      std::max(machine.verdict, severity == Severity::error ? Verdict::fault : Verdict::warning);
+  machine.verdict = worsened(machine.verdict, finding.severity);
 }
 
 // A rack may be cut into partitions on purpose, so only a small minority is taken for strays.

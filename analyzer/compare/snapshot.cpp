@@ -178,6 +178,19 @@ void add_to_host(const std::string& name, const Fields& fields, Snapshot& snapsh
 
 }  // namespace
 
+void Coverage::add_check(const CheckTally& tally) {
+  if (tally.skipped == 0 && tally.ignored == 0) {
+    settled_codes.emplace(tally.code);
+  } else if (tally.ignored > 0 || tally.passed + tally.failed == 0) {
+    unchecked_codes.emplace(tally.code);
+  }
+}
+
+const SnapshotDevice* Snapshot::find_device(Address address) const {
+  const auto found = std::ranges::find(devices, address, &SnapshotDevice::address);
+  return found == devices.end() ? nullptr : &*found;
+}
+
 std::vector<std::string> Snapshot::roots() const {
   std::set<std::string> found;
   for (const SnapshotDevice& device : devices) {
@@ -232,19 +245,58 @@ Snapshot snapshot_of(const Machine& machine) {
   return snapshot;
 }
 
+SnapshotFinding snapshot_of(const Finding& finding) {
+  return {.code = std::string(finding.code),
+          .severity = finding.severity,
+          .devices = finding.devices,
+          .is_root_cause = !finding.caused_by,
+          .action = finding.action,
+          .words = {finding.message, finding.fix, finding.commands, finding.boot_argument, finding.evidence}};
+}
+
 Snapshot snapshot_of(const Diagnosis& diagnosis) {
   Snapshot snapshot = snapshot_of(diagnosis.machine);
   snapshot.verdict = diagnosis.verdict;
   for (const Finding& finding : diagnosis.findings) {
-    snapshot.findings.push_back(
-        {std::string(finding.code), finding.severity, finding.devices, !finding.caused_by});
+    snapshot.findings.push_back(snapshot_of(finding));
   }
-  for (const CheckTally& tally : diagnosis.checks) {
-    if (tally.skipped == 0 && tally.ignored == 0) {
-      snapshot.settled_codes.emplace(tally.code);
+  for (const auto& [address, device] : diagnosis.machine.pci.devices) {
+    if (device.slot && diagnosis.verdict >= Verdict::warning) {
+      snapshot.slots[address] = *device.slot;
     }
   }
+  for (const CheckTally& tally : diagnosis.checks) {
+    snapshot.coverage.add_check(tally);
+  }
+  for (const Source& source : diagnosis.machine.sources) {
+    snapshot.coverage.formats.insert(source.formats.begin(), source.formats.end());
+  }
   return snapshot;
+}
+
+std::vector<Snapshot> snapshots_of(const Diagnosis& diagnosis) {
+  std::vector<Snapshot> snapshots;
+  snapshots.push_back(snapshot_of(diagnosis));
+  return snapshots;
+}
+
+Verdict worsened(Verdict verdict, Severity severity) {
+  return severity == Severity::info
+             ? verdict
+             : std::max(verdict, severity == Severity::error ? Verdict::fault : Verdict::warning);
+}
+
+bool apply_policy(const Policy& policy, SnapshotFinding& finding) {
+  if (const auto severity = policy.severities.find(finding.code); severity != policy.severities.end()) {
+    finding.severity = severity->second;
+  }
+  if (const auto action = policy.actions.find(finding.code); action != policy.actions.end()) {
+    finding.action = action->second;
+  }
+  return std::ranges::none_of(policy.ignores, [&](const Policy::Ignore& ignore) {
+    return ignore.code == finding.code &&
+           (!ignore.device || (!finding.devices.empty() && finding.devices.front() == *ignore.device));
+  });
 }
 
 std::map<std::string, std::string> pair_roots(const std::vector<std::string>& roots,

@@ -27,13 +27,37 @@ struct SnapshotDevice {
   bool operator==(const SnapshotDevice&) const = default;
 };
 
+// As in Finding.
+struct FindingWords {
+  std::string message;
+  std::string fix;
+  std::vector<std::string> commands;
+  std::string boot_argument;
+  std::vector<Evidence> evidence;
+
+  bool operator==(const FindingWords&) const = default;
+};
+
 struct SnapshotFinding {
   std::string code;
   Severity severity = Severity::info;
   std::vector<Address> devices;
   bool is_root_cause = true;
+  Action action = Action::none;
+  FindingWords words;
 
   bool operator==(const SnapshotFinding&) const = default;
+};
+
+// How much an input showed, which tells a fault that is gone from one that could not be seen.
+struct Coverage {
+  std::set<std::string> formats;
+  std::set<std::string> settled_codes;    // checks that saw every subject
+  std::set<std::string> unchecked_codes;  // checks that saw none, or whose findings were ignored
+
+  auto operator<=>(const Coverage&) const = default;
+
+  void add_check(const CheckTally& tally);
 };
 
 // A machine made flat: all that diff, fleet and --baseline compare. Every JSON report holds one, so the names
@@ -47,7 +71,8 @@ struct Snapshot {
 
   Verdict verdict = Verdict::inconclusive;
   std::vector<SnapshotFinding> findings;
-  std::set<std::string> settled_codes;  // checks that saw every subject
+  std::map<Address, std::string> slots;  // of a machine with a warning or an error
+  Coverage coverage;
   std::vector<InputError> errors;
 
   bool operator==(const Snapshot&) const = default;
@@ -56,6 +81,8 @@ struct Snapshot {
   bool would_show(const std::string& kind) const {
     return shows_all_devices || (shows_all_gpus && kind == "gpu");
   }
+
+  const SnapshotDevice* find_device(Address address) const;
 
   // In order, each once.
   std::vector<std::string> roots() const;
@@ -67,7 +94,17 @@ bool is_identity_field(std::string_view field);
 // With no verdict and no findings.
 Snapshot snapshot_of(const Machine& machine);
 
+SnapshotFinding snapshot_of(const Finding& finding);
 Snapshot snapshot_of(const Diagnosis& diagnosis);
+
+// One for each host.
+std::vector<Snapshot> snapshots_of(const Diagnosis& diagnosis);
+
+// The verdict of a machine that has one more finding.
+Verdict worsened(Verdict verdict, Severity severity);
+
+// For a finding that only a comparison makes. False if the policy ignores it.
+bool apply_policy(const Policy& policy, SnapshotFinding& finding);
 
 // For each of `roots`, its counterpart among `others`: by rank when both have as many, else by number.
 std::map<std::string, std::string> pair_roots(const std::vector<std::string>& roots,

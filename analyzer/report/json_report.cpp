@@ -125,6 +125,7 @@ Json finding_json(const Finding& finding, const std::vector<Source>& sources) {
           {"message", finding.message},
           {"fix", fix},
           {"commands", finding.commands},
+          {"boot_argument", or_null(finding.boot_argument)},
           {"devices", finding.devices},
           {"caused_by", or_null(finding.caused_by)},
           {"history", finding.is_history},

@@ -78,7 +78,8 @@ bool is_saved_report(std::string_view head) {
     return false;
   }
   const std::string_view key = before(trim_left(head), ":");
-  return key == "\"schema\"" || key == "\"checks\"" || key == "\"topotriage_record\"" || key == "\"boards\"";
+  return key == "\"schema\"" || key == "\"checks\"" || key == "\"causes\"" ||
+         key == "\"topotriage_record\"" || key == "\"boards\"";
 }
 
 // The name of a packing that is not read here; empty for anything else.

@@ -39,7 +39,7 @@ std::string two_branch_server(const std::string& buses) {
 
 TEST_CASE("a saved report holds the same snapshot as its input") {
   const Diagnosis diagnosis = diagnose_fixture("hgx-h100-gpu-off-bus");
-  CHECK(bool(snapshot_of_report(json_report(diagnosis)) == snapshot_of(diagnosis)));
+  CHECK(bool(snapshots_of_report(json_report(diagnosis)) == snapshots_of(diagnosis)));
 }
 
 TEST_CASE("diff shows a changed link, version and finding") {

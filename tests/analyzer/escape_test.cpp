@@ -6,7 +6,9 @@
 #include <expat.h>
 
 #include "analyzer/report/check_fabric.h"
+#include "analyzer/report/cluster_feed.h"
 #include "analyzer/report/diff_report.h"
+#include "analyzer/report/fleet_json.h"
 #include "analyzer/report/fleet_report.h"
 #include "analyzer/report/html/drawing.h"
 #include "analyzer/report/html/fleet_page.h"
@@ -90,12 +92,15 @@ const HostileInputs& hostile_inputs() {
     Snapshot odd = snapshot_of(made.diagnoses.back());
     odd.findings.push_back({hostile_text, Severity::error});  // as from a saved report
     made.difference = compare_snapshots(usual, odd);
-    FleetBuilder builder(3);
+    FleetBuilder builder(3, {.keeps_details = true});
     builder.add(0, hostile_text, usual);
     builder.add(1, hostile_text, odd);
     builder.add_unread(2, hostile_text, odd.errors);
     made.fleet = builder.finish();
     made.fleet.outliers.push_back({1, Address{}, hostile_text, hostile_text, hostile_text, hostile_text});
+    made.fleet.departures[{Address{}, hostile_text, hostile_text, hostile_text, hostile_text}] = {1};
+    made.fleet.history = FleetHistory{.fresh = {{hostile_text, hostile_text}},
+                                      .moved = {{hostile_text, hostile_text, hostile_text}}};
     made.fleet.cliques.push_back({hostile_text, hostile_text, {1}});
     return made;
   }();
@@ -197,6 +202,8 @@ TEST_CASE("hostile text stays text in each report of a fleet") {
   check_markdown_is_inert(fleet_markdown(fleet));
   check_xml_is_inert(fleet_junit(fleet, Severity::warning));
   check_json_is_inert(fleet_json(fleet));
+  check_is_inert(fleet_prometheus(fleet));
+  check_is_inert(fleet_line(fleet) + fleet_line_each(fleet));
 
   std::string csv = fleet_csv(fleet);
   CHECK(std::erase(csv, '\r') == fleet.machines.size() + 1);

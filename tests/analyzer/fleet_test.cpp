@@ -1,5 +1,7 @@
 #include "analyzer/compare/fleet.h"
 
+#include "analyzer/compare/diff.h"
+#include "analyzer/compare/saved_report.h"
 #include "analyzer/report/fleet_report.h"
 #include "tests/support/machines.h"
 
@@ -69,11 +71,11 @@ TEST_CASE("a rack shows its one stray tray") {
   CHECK(fleet.causes.at(0).code == "fabric-clique-mismatch");
   CHECK(fleet.machines[7].verdict == Verdict::warning);
 
-  FleetBuilder builder(machines.size());
+  FleetBuilder builder(machines.size(), {.policy = {.ignores = {{"fabric-clique-mismatch"}}}});
   for (size_t tray = 0; tray < machines.size(); ++tray) {
     builder.add(tray, "tray", machines[tray]);
   }
-  CHECK(builder.finish({}, {.ignores = {{"fabric-clique-mismatch"}}}).causes.empty());
+  CHECK(builder.finish().causes.empty());
 
   machines[7].fields["cluster_uuid"] = "none";
   CHECK(outlier_fields(fleet_of(machines)) == Codes{"7:cluster_uuid"});
@@ -104,6 +106,46 @@ TEST_CASE("a node that never answered is listed as such") {
   CHECK(fleet.machines[1].host == "tray1");
   CHECK(fleet.machines[1].verdict == Verdict::inconclusive);
   CHECK(has_error(fleet.machines[1].errors, ErrorType::collection_failed));
+}
+
+TEST_CASE("an IP address is not cut at its first dot") {
+  FleetBuilder builder(2);
+  builder.add(0, "first.json", {.host = "10.0.0.1"});
+  builder.add(1, "bundles/10.0.0.3.tar.gz", {.host = "gpu3.east.example"});
+  const Fleet fleet = builder.finish({"10.0.0.1", "10.0.0.2", "10.0.0.3", "GPU3"});
+  REQUIRE(fleet.machines.size() == 3);
+  CHECK(fleet.machines[2].host == "10.0.0.2");
+  CHECK_FALSE(compare_snapshots({.host = "10.0.0.1"}, {.host = "10.0.0.2"}).is_same_host);
+}
+
+TEST_CASE("every outlier is listed, however many differ from each other") {
+  std::vector<Snapshot> machines(500, Snapshot{.fields = {{"bios_version", "1.0"}}});
+  for (size_t odd = 0; odd < 150; ++odd) {
+    machines[odd].fields["bios_version"] = fmt::format("0.{}", odd);
+  }
+  const Fleet fleet = fleet_of(machines);
+  REQUIRE(fleet.outliers.size() == 150);
+  CHECK(fleet.outliers.back().usual_count == 350);
+}
+
+TEST_CASE("a saved report with several hosts gives a machine for each") {
+  const std::vector<Snapshot> hosts = snapshots_of_report(R"({"schema": 1, "verdict": "fault", "host": "n2",
+      "hosts": [{"name": "n1", "verdict": "inconclusive"}, {"name": "n2", "verdict": "fault"}],
+      "findings": [{"code": "gpu-off-bus", "severity": "error", "host": "n2", "devices": [], "caused_by": null,
+                    "message": "", "fix": "", "commands": [], "evidence": []}],
+      "devices": [], "errors": [],
+      "snapshot": {"fields": {"gpus": "7"}, "devices": [], "shows_all_devices": false, "shows_all_gpus": true}})");
+  REQUIRE(hosts.size() == 2);
+  CHECK(bool(hosts[0] == Snapshot{.host = "n1"}));
+  CHECK(hosts[1].findings.at(0).action == Action::power_cycle);
+  CHECK(hosts[1].fields.at("gpus") == "7");
+
+  // The first host is only named there, and has a report of its own.
+  FleetBuilder builder(2);
+  builder.add(0, "job.json", hosts[0]);
+  builder.add(0, "job.json", hosts[1]);
+  builder.add(1, "n1.json", {.host = "n1", .verdict = Verdict::clean});
+  CHECK(fleet_phrase(builder.finish()) == "2 machines: 1 fault, 1 clean; 0 outliers");
 }
 
 }  // namespace topotriage

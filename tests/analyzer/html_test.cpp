@@ -106,7 +106,7 @@ TEST_CASE("the fleet page puts each node under its causes, and an unread one not
   const auto grid = [&](std::string_view title) { return before(after(page, title), "</article>"); };
   CHECK(contains(grid("✕ 1 node</span> gpu-off-bus"), "</span> bad"));
   CHECK(contains(grid("▲ 1 node</span> pcie-link-width-degraded"), "</span> bad"));
-  CHECK(contains(grid("? 1 node</span> inconclusive"), "</span> junk"));
+  CHECK(contains(grid("? 1 node</span> no answer"), "</span> junk"));
   CHECK(contains(grid("✓ 1 node</span> clean"), "</span> good"));
   CHECK(contains(page, "class=\"verdict fault\""));
   CHECK(contains(page, "it is empty"));

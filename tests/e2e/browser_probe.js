@@ -12,8 +12,43 @@ function highlighted() {
   return bright.length === parts.length ? "nothing" : bright.map((part) => part.dataset.address).join(" ");
 }
 
+function visibleText(selector) {
+  return [...document.querySelectorAll(selector)].filter((item) => item.checkVisibility()).map((item) => item.innerText);
+}
+
+// From the first cause to its first node's evidence, and back.
+function visitNode(seen) {
+  const finder = document.getElementById("find");
+  if (!finder) {
+    return;
+  }
+  seen.push(`evidence at first: ${visibleText(".evidence").length}`);
+  document.querySelector("article .nodes a").click();
+  seen.push(...visibleText(".node h3, .node .evidence .line").map((text) => `opened: ${text}`));
+  dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" }));
+  seen.push(`evidence after Escape: ${visibleText(".evidence").length}`);
+  finder.value = "SILENT2";
+  finder.dispatchEvent(new Event("input"));
+  seen.push(`found: ${visibleText("article h2, .nodes li").join(" / ")}`);
+}
+
+function copyCommands(seen) {
+  navigator.clipboard.writeText = async (text) => seen.push(`copied: ${text}`);
+  document.querySelectorAll("pre button").forEach((button) => button.click());
+}
+
+function overflowingWords() {
+  const juts = (text) => {
+    const body = text.parentElement.querySelector(".body").getBoundingClientRect();
+    return text.getBoundingClientRect().right > body.right + 1;
+  };
+  return [...document.querySelectorAll(".part text")].filter(juts).length;
+}
+
 function observe() {
-  const seen = [`at first: ${highlighted()}`];
+  const seen = [`at first: ${highlighted()}`, `overflowing words: ${overflowingWords()}`];
+  visitNode(seen);
+  copyCommands(seen);
   const buttons = [...document.querySelectorAll("article > button")];
   for (const button of buttons) {
     button.click();

@@ -1,5 +1,6 @@
 #!/bin/bash
-# The HTML pages in a real browser: choosing a finding highlights its devices, and nothing is loaded.
+# The HTML pages in a real browser: choosing a finding highlights its devices, a fleet's cause leads to a
+# node's evidence, commands can be copied, and nothing is loaded.
 # shellcheck source=tests/e2e/support.sh
 . "$(dirname "$0")/support.sh"
 
@@ -43,8 +44,21 @@ expect_seen 'chosen twice: nothing'
 expect_seen 'unfolded for print: 2'
 expect_self_contained
 
-expect_exit 1 topotriage fleet machines --format html -o fleet.html
+cp -r "$fixtures/gb300-acs-default" long-names
+sed -i 's/NVIDIA GB300/NVIDIA RTX PRO 6000 BLACKWELL MAX-Q WORKSTATION EDITION/' long-names/nvidia-smi*
+expect_exit 1 topotriage analyze long-names --format html -o acs.html
+expect_text acs.html 'RTX PRO 6000'
+open_page acs.html
+expect_seen 'overflowing words: 0'
+expect_text seen 'copied: pci=config_acs='
+
+expect_exit 1 topotriage fleet machines --nodes <(echo 'silent[1-200]') --format html -o fleet.html
 open_page fleet.html
+expect_seen 'evidence at first: 0'
+expect_text seen 'gpu-off-bus GPU 4 · 0000:9b:00.0'
+grep -q '^opened: .*Xid.*: 79' seen || fail "the node's evidence is not shown: $(head -20 seen)"
+expect_seen 'evidence after Escape: 0'
+expect_text seen 'found: ? 200 nodes no answer / ? silent2 / ? silent20 /'
 expect_self_contained
 
 # The same probe must notice markup that was not escaped, and the page's policy must stop its load.

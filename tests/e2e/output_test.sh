@@ -50,3 +50,43 @@ ln -s reports/last latest
 expect_exit 1 topotriage xid.log -o latest
 expect_text reports/last gpu-off-bus
 [ "$(stat -c %a reports/last)" = 600 ] || fail "the mode changed"
+
+# -o overwrites no input: not one inside a folder, by any path, nor the file behind standard input.
+mkdir -p ticket/logs
+cp xid.log ticket/logs
+ln -s ticket/logs/xid.log shortcut
+for target in ticket/logs/xid.log reports/../ticket/logs/xid.log shortcut; do
+  expect_exit 2 topotriage ticket -o $target
+  expect_text err 'would overwrite a file in the input ticket'
+done
+expect_exit 2 topotriage fleet ticket/ -o ticket/logs/xid.log
+# shellcheck disable=SC2094 # the mistake that is under test
+expect_exit 2 topotriage - -o ticket/logs/xid.log <ticket/logs/xid.log
+expect_text err 'the file behind standard input'
+cmp xid.log ticket/logs/xid.log || fail "the input changed"
+expect_exit 1 topotriage - -o reports/last <xid.log
+expect_exit 1 topotriage ticket -o ticket/new-report.txt
+
+# Ctrl-C, or a kill, while the report is written leaves no draft. The program is stopped to catch it there.
+is_caught_writing() {
+  until compgen -G 'reports/*.part' >/dev/null; do
+    kill -0 "$1" 2>/dev/null || return 1
+  done
+  kill -STOP "$1" && compgen -G 'reports/*.part' >/dev/null
+}
+echo 'n[1-30000]' >many-nodes
+for signal in INT TERM; do
+  for attempt in 1 2 3 4 5; do
+    env --default-signal=INT topotriage fleet --nodes many-nodes --format json -o reports/fleet.json &
+    if is_caught_writing $!; then
+      break
+    fi
+    kill -CONT $! 2>/dev/null || true
+    wait $! || true
+    [ $attempt -lt 5 ] || fail "the draft was never seen"
+  done
+  kill -$signal $!
+  kill -CONT $!
+  expect_exit $((128 + $(kill -l $signal))) wait $!
+  [ -z "$(find . -name '*.part')" ] || fail "SIG$signal left a draft behind"
+done

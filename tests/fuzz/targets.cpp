@@ -1,5 +1,6 @@
 #include "tests/fuzz/targets.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include <boost/filesystem/directory.hpp>
@@ -8,7 +9,9 @@
 #include "analyzer/compare/baseline.h"
 #include "analyzer/compare/record.h"
 #include "analyzer/compare/saved_report.h"
+#include "analyzer/report/cluster_feed.h"
 #include "analyzer/report/diff_report.h"
+#include "analyzer/report/fleet_json.h"
 #include "analyzer/report/fleet_report.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/text_report.h"
@@ -84,6 +87,7 @@ void compare_with_small_machine(const Snapshot& saved) {
   const Fleet fleet = builder.finish();
   require_printable(fleet_text(fleet, {}, true));
   require_printable(fleet_json(fleet));
+  require_printable(fleet_prometheus(fleet));
 
   render_and_check(diagnose(machine, builtin_rulebook(), {},
                             compare_with_baseline(machine, builtin_rulebook(), saved, "saved")));
@@ -96,7 +100,11 @@ void run_saved_report(std::string_view input) {
     if (contains(input, "topotriage_record")) {
       compare_records(input, usual_record);
     } else {
-      compare_with_small_machine(snapshot_of_report(input));
+      if (const std::optional<FleetRun> run = machines_of_fleet_report(input)) {
+        require(history_of({*run}, *run).fresh.empty(), "nothing is new beside the same run");
+        return;
+      }
+      std::ranges::for_each(snapshots_of_report(input), compare_with_small_machine);
       compare_records(record_of_report(input), usual_record);
     }
   } catch (const Failure& failure) {

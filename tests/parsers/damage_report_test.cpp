@@ -10,10 +10,10 @@ namespace {
 TEST_CASE("a saved report or a record that is cut anywhere is refused") {
   const std::string report = fuzz::report_of_small_machine();
   const std::string record = record_of_report(report);
-  REQUIRE(snapshot_of_report(report).verdict == Verdict::clean);
+  REQUIRE(snapshots_of_report(report).at(0).verdict == Verdict::clean);
   REQUIRE(compare_records(record, record).empty());
   for (const size_t size : places_to_damage(trim_right(report).size(), 4)) {
-    CHECK_THROWS_AS(snapshot_of_report(report.substr(0, size)), Failure);
+    CHECK_THROWS_AS(snapshots_of_report(report.substr(0, size)), Failure);
     CHECK_THROWS_AS(record_of_report(report.substr(0, size)), Failure);
   }
   for (const size_t size : places_to_damage(trim_right(record).size())) {

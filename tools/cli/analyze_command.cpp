@@ -1,4 +1,5 @@
 #include "analyzer/compare/baseline.h"
+#include "analyzer/report/cluster_feed.h"
 #include "analyzer/report/html/machine_page.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/junit.h"
@@ -27,6 +28,12 @@ std::string render_diagnosis(const Diagnosis& diagnosis, const std::string& form
   if (format == "html") {
     return html_report(diagnosis, input_name);
   }
+  if (format == "line") {
+    return line_report(diagnosis);
+  }
+  if (format == "prometheus") {
+    return prometheus_report(diagnosis);
+  }
   if (format == "junit") {
     return junit_report(diagnosis, failing_severity(arguments));
   }
@@ -48,7 +55,8 @@ VerdictsByCode compare_with_given_baseline(Machine& machine, const Arguments& ar
 }
 
 int run_analyze(const Arguments& arguments) {
-  const std::string format = arguments.choice("format", {"text", "json", "markdown", "html", "junit"});
+  const std::string format =
+      arguments.choice("format", {"text", "json", "markdown", "html", "junit", "prometheus", "line"});
   const Policy policy = policy_given(arguments, builtin_rulebook());
   const std::optional<Severity> failing = failing_severity(arguments);
 
@@ -57,7 +65,7 @@ int run_analyze(const Arguments& arguments) {
   const Diagnosis diagnosis = diagnose(std::move(machine), builtin_rulebook(), policy, std::move(compared));
   if (!was_anything_read(diagnosis.machine)) {
     complain_about(diagnosis.machine.errors);
-    if (format == "json" || format == "junit") {
+    if (format != "text" && format != "markdown" && format != "html") {
       write_output(arguments, render_diagnosis(diagnosis, format, arguments));
     }
     return exit_cannot_run;
@@ -70,7 +78,7 @@ int run_analyze(const Arguments& arguments) {
 
 Command analyze_command() {
   const Options own = {
-      {"format", "FORMAT", "text (the default), json, markdown, html or junit"},
+      {"format", "FORMAT", "text (the default), json, markdown, html, junit, prometheus or line"},
       {"baseline", "INPUT", "a good machine, or its JSON report, that says what to expect"},
       {"verbose,v", "", "show consequences in full, all evidence, the timeline and every check"}};
   return {"analyze", "INPUT...", "Diagnose one machine from all inputs together; the default command",

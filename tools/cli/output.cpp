@@ -14,6 +14,7 @@
 
 #include "analyzer/report/escape.h"
 #include "parsers/facts/input_error.h"
+#include "tools/cli/draft_file.h"
 
 namespace topotriage {
 namespace {
@@ -54,26 +55,57 @@ void replace_file(const std::string& path, const ContentWriter& write_content) {
     return;
   }
   const fs::path target = fs::exists(status) ? fs::canonical(path) : fs::path(path);
-  const fs::path draft = target.string() + fs::unique_path(".%%%%%%%%.part").string();
-  try {
-    write_and_close(draft, path, write_content);
-    if (fs::is_regular_file(status)) {
-      fs::permissions(draft, status.permissions(), error);
-    }
-    fs::rename(draft, target, error);
-    if (error) {
-      throw write_failure(path, error.value());
-    }
-  } catch (...) {
-    fs::remove(draft, error);
-    throw;
+  const DraftFile draft(target.string());
+  write_and_close(draft.path(), path, write_content);
+  if (fs::is_regular_file(status)) {
+    fs::permissions(draft.path(), status.permissions(), error);
   }
+  fs::rename(draft.path(), target, error);
+  if (error) {
+    throw write_failure(path, error.value());
+  }
+}
+
+// Whether `input` is the file, or a folder above it. A link counts both where it stands and where it leads.
+bool input_holds_file(const std::string& input, const std::string& file) {
+  namespace fs = boost::filesystem;
+  boost::system::error_code absent;
+  if (input == "-") {
+    return fs::equivalent("/dev/stdin", file, absent);
+  }
+  for (const fs::path& start : {fs::path(file), fs::absolute(file).parent_path()}) {
+    for (fs::path path = fs::canonical(start, absent); !path.empty(); path = path.parent_path()) {
+      if (fs::equivalent(input, path, absent)) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 }  // namespace
 
 Options output_options() {
   return {{"output,o", "FILE", "write to FILE instead of standard output"}};
+}
+
+void refuse_to_overwrite_input(const Arguments& arguments) {
+  const std::string path = arguments.value("output", "-");
+  if (boost::system::error_code absent; path == "-" || !boost::filesystem::is_regular_file(path, absent)) {
+    return;
+  }
+  std::vector<std::string> inputs = arguments.operands;
+  for (const char* option : {"baseline", "config", "nodes", "previous", "rules"}) {
+    std::ranges::copy(arguments.values(option), std::back_inserter(inputs));
+  }
+  for (const std::string& input : inputs) {
+    if (input_holds_file(input, path)) {
+      const std::string role = input == "-"                             ? "the file behind standard input"
+                               : boost::filesystem::is_directory(input) ? "a file in the input " + input
+                                                                        : "the input " + input;
+      throw Failure(ErrorType::usage, fmt::format("-o would overwrite {}; write to another place", role));
+    }
+  }
 }
 
 void write_output(const Arguments& arguments, std::string_view content) {
@@ -86,15 +118,7 @@ void write_output(const Arguments& arguments, const ContentWriter& write_content
     write_content(write_standard_output);
     return;
   }
-  std::vector<std::string> inputs = arguments.operands;
-  for (const char* option : {"baseline", "config", "nodes"}) {
-    std::ranges::copy(arguments.values(option), std::back_inserter(inputs));
-  }
-  for (const std::string& input : inputs) {
-    if (boost::system::error_code absent; boost::filesystem::equivalent(input, path, absent)) {
-      throw Failure(ErrorType::usage, fmt::format("-o would overwrite the input {}", input));
-    }
-  }
+  refuse_to_overwrite_input(arguments);
   replace_file(path, write_content);
 }
 

@@ -16,6 +16,10 @@ using ContentWriter = std::function<void(const std::function<void(std::string_vi
 // -o FILE.
 Options output_options();
 
+// Throws Failure if -o names an input, a file in an input folder, or the file behind standard input.
+// write_output() asks too; a command that may read for long asks first.
+void refuse_to_overwrite_input(const Arguments& arguments);
+
 // Writes to the file that -o names, else to standard output.
 void write_output(const Arguments& arguments, std::string_view content);
 void write_output(const Arguments& arguments, const ContentWriter& write_content);

@@ -1,5 +1,8 @@
 #include "tools/cli/policy_options.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -23,6 +26,7 @@ Options fail_on_options() {
 Options policy_options() {
   return {{"ignore", "CODE[@ADDRESS]", "leave a finding out of the verdict; may be repeated"},
           {"severity", "CODE=LEVEL", "report CODE as info, warning or error; may be repeated"},
+          {"action", "CODE=ACTION", "give CODE this action, such as reboot or replace; may be repeated"},
           {"config", "FILE", "read options from FILE, one 'name = value' a line"}};
 }
 
@@ -42,6 +46,14 @@ Policy policy_given(const Arguments& arguments, const Rulebook& rulebook) {
                     fmt::format("--severity {}: write CODE=info, CODE=warning or CODE=error", value));
     }
     policy.severities[known_code(rulebook, before(value, "="))] = *severity;
+  }
+  for (const std::string& value : arguments.values("action")) {
+    const std::optional<Action> action = parse_term<Action>(after(value, "="));
+    if (!action) {
+      throw Failure(ErrorType::usage, fmt::format("--action {}: write CODE=ACTION, with one of {}", value,
+                                                  fmt::join(names_of(Action{}), ", ")));
+    }
+    policy.actions[known_code(rulebook, before(value, "="))] = *action;
   }
   return policy;
 }

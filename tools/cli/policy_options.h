@@ -10,7 +10,7 @@ namespace topotriage {
 // --fail-on.
 Options fail_on_options();
 
-// --ignore, --severity and --config.
+// --ignore, --severity, --action and --config.
 Options policy_options();
 
 Policy policy_given(const Arguments& arguments, const Rulebook& rulebook);

@@ -59,17 +59,18 @@ std::variant<Diagnosis, std::string> SnapshotLoader::read(const std::string& inp
   return report;
 }
 
-std::variant<Snapshot, std::vector<InputError>> SnapshotLoader::try_load(const std::string& input) const {
+std::variant<std::vector<Snapshot>, std::vector<InputError>> SnapshotLoader::try_load(
+    const std::string& input) const {
   try {
     const std::variant<Diagnosis, std::string> content = read(input);
     if (const std::string* report = std::get_if<std::string>(&content)) {
-      return snapshot_of_report(*report);
+      return snapshots_of_report(*report);
     }
     const Diagnosis& diagnosis = std::get<Diagnosis>(content);
     if (!was_anything_read(diagnosis.machine)) {
       return diagnosis.machine.errors;
     }
-    return snapshot_of(diagnosis);
+    return snapshots_of(diagnosis);
   } catch (const Failure& failure) {
     return std::vector<InputError>{{failure.type, input, failure.what()}};
   }
@@ -81,7 +82,13 @@ Snapshot SnapshotLoader::load(const std::string& input) const {
     throw Failure(errors->front().type,
                   fmt::format("{}: {}", errors->front().source, errors->front().message));
   }
-  return std::get<Snapshot>(std::move(loaded));
+  auto& snapshots = std::get<std::vector<Snapshot>>(loaded);
+  if (snapshots.size() > 1) {
+    throw Failure(ErrorType::input_mixed,
+                  fmt::format("{} shows {} hosts, where one machine is needed; `fleet` compares many", input,
+                              snapshots.size()));
+  }
+  return std::move(snapshots.front());
 }
 
 Options snapshot_options() {

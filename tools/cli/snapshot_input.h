@@ -15,10 +15,10 @@ class SnapshotLoader {
  public:
   explicit SnapshotLoader(const Arguments& arguments);
 
-  // The typed errors, if nothing could be read.
-  std::variant<Snapshot, std::vector<InputError>> try_load(const std::string& input) const;
+  // A snapshot for each host; or the typed errors, if nothing could be read.
+  std::variant<std::vector<Snapshot>, std::vector<InputError>> try_load(const std::string& input) const;
 
-  // Throws Failure instead.
+  // Throws Failure instead, and also if the input shows several hosts.
   Snapshot load(const std::string& input) const;
 
   // The diagnosis, or the text of a saved JSON report if that is all the input holds. Throws Failure if it

@@ -9,10 +9,10 @@ _topotriage() {
   fi
 
   if [[ $previous == --format ]]; then
-    choices=$("$program" "$command" --help | grep -A1 -e --format | grep -oE 'text|json|csv|html|markdown|junit')
+    choices=$("$program" "$command" --help | grep -A1 -e --format | grep -oE 'text|json|csv|html|markdown|junit|prometheus|line')
   elif [[ $previous == --fail-on ]]; then
     choices='warning error never'
-  elif [[ $previous == --ignore || $previous == --severity || $previous == explain ]]; then
+  elif [[ $previous == --ignore || $previous == --severity || $previous == --action || $previous == explain ]]; then
     choices=$("$program" explain | sed -n 's/^  \([a-z0-9-]\{1,\}\) .*/\1/p')
     [[ $previous != explain ]] || choices+=' xid sxid'
   elif [[ $word == -* ]]; then

@@ -5,6 +5,7 @@
 #include "analyzer/report/html/layout.h"
 #include "analyzer/report/html/page.h"
 #include "analyzer/report/phrases.h"
+#include "parsers/facts/text.h"
 
 namespace topotriage {
 
@@ -16,22 +17,59 @@ namespace {
 
 constexpr int text_inset = 8;
 
-// SVG neither wraps nor cuts text. The whole of it is in the part's tooltip.
-std::string clipped(std::string_view text, size_t most_letters) {
-  std::string shown = printable(text);
-  size_t letters = 0;
-  for (size_t at = 0; at < shown.size(); ++at) {
-    const bool starts_letter = (shown[at] & 0xc0) != 0x80;
-    if (starts_letter && ++letters > most_letters) {
-      return shown.substr(0, at) + "…";
-    }
+// A type's size in pixels, and how much wider than plain text it runs.
+struct Type {
+  double size = 0;
+  double stretch = 1;
+  bool is_monospaced = false;
+};
+
+// As in drawing.css.
+constexpr Type heading_type{16, 1.12};
+constexpr Type plain_type{13};
+constexpr Type name_type{12.5, 1.12};
+constexpr Type mark_type{11, 1.12};
+constexpr Type small_type{10.5};
+constexpr Type address_type{.size = 10.5, .is_monospaced = true};
+
+// The reader's font is not known, so these are the widths of a wide one, such as DejaVu Sans.
+double byte_width(char c, const Type& type) {
+  const auto byte = static_cast<unsigned char>(c);
+  double ems = 0.62;
+  if (byte >= 0x80) {
+    ems = byte >= 0xc0 ? 1 : 0;  // only the first byte of a letter counts
+  } else if (type.is_monospaced) {
+    ems = 0.61;
+  } else if (contains("MWmw@%", {&c, 1})) {
+    ems = 0.98;
+  } else if (contains(" ,.:;/()[]-Ifijlrt", {&c, 1})) {
+    ems = 0.36;
+  } else if (is_upper(c)) {
+    ems = 0.71;
   }
-  return shown;
+  return ems * type.size * type.stretch;
 }
 
-// What is left of a line's letters after `used`, which is set in a wider type.
-size_t letters_beside(std::string_view used, size_t line_letters) {
-  return line_letters - std::min(line_letters, used.size() * 5 / 4);
+double text_width(std::string_view text, const Type& type) {
+  double width = 0;
+  for (const char c : text) {
+    width += byte_width(c, type);
+  }
+  return width;
+}
+
+// SVG neither wraps nor cuts text. The whole of it is in the part's tooltip.
+std::string clipped(std::string_view text, const Type& type, double room) {
+  std::string shown = printable(text);
+  if (text_width(shown, type) <= room) {
+    return shown;
+  }
+  double left = room - text_width("…", type);
+  size_t size = 0;
+  while (size < shown.size() && byte_width(shown[size], type) <= left) {
+    left -= byte_width(shown[size++], type);
+  }
+  return size == 0 ? "" : shown.substr(0, size) + "…";
 }
 
 Markup svg_rect(std::string_view style, const Box& box) {
@@ -58,31 +96,31 @@ std::string tooltip_of(const PictureNode& node) {
 }
 
 Markup draw_card(const PictureNode& node, const Box& box) {
-  constexpr size_t line_letters = 40;
-  constexpr size_t name_letters = 28;
+  constexpr int word_gap = 8;
+  const double room = box.width - 2 * text_inset;
   Markup card;
   const int x = box.x + text_inset;
   if (!node.board.empty()) {
     card += svg_rect("board", {box.x - board_margin, box.y - board_margin, box.width + 2 * board_margin,
                                box.height + 2 * board_margin + board_caption});
-    card += svg_text("small", x, box.bottom() + board_caption - 2, clipped(node.board, line_letters));
+    card += svg_text("small", x, box.bottom() + board_caption - 2, clipped(node.board, small_type, room));
   }
   card += svg_rect("body", box);
   int y = box.y + card_line_height + 1;
-  const std::string name = clipped(node.name, name_letters);
+  const std::string name = clipped(node.name, name_type, room);
   card += svg_text("name", x, y,
                    markup(R"({} <tspan class="small" dx="3">{}</tspan>)", name,
-                          clipped(node.model, letters_beside(name, line_letters))));
-  const std::string address = clipped(node.address, name_letters);
+                          clipped(node.model, small_type, room - word_gap - text_width(name, name_type))));
+  const std::string address = clipped(node.address, address_type, room);
   const std::string notes = fmt::format("{}", fmt::join(node.notes, ", "));
   y += card_line_height;
   card += svg_text("address", x, y,
                    markup(R"({} <tspan class="small">{}</tspan>)", address,
-                          clipped(notes, letters_beside(address, line_letters + 2))));
+                          clipped(notes, small_type, room - word_gap - text_width(address, address_type))));
   for (const Mark& mark : node.marks) {
     y += card_line_height;
     card += svg_text(fmt::format("mark {}", style_of(mark)), x, y,
-                     clipped(fmt::format("{} · {}", mark.badge(), mark.text), line_letters - 4));
+                     clipped(fmt::format("{} · {}", mark.badge(), mark.text), mark_type, room));
   }
   return card;
 }
@@ -94,7 +132,7 @@ Markup draw_bridge(const PictureNode& node, const Box& box) {
   const std::string_view name =
       !badge.empty() && node.name == "root port" ? "root" : std::string_view(node.name);
   bridge += svg_text(badge.empty() ? "small centred" : "mark centred", centre, box.y + 13,
-                     clipped(badge + std::string(name), 14));
+                     clipped(badge + std::string(name), badge.empty() ? small_type : mark_type, box.width));
   bridge += svg_text("address centred", centre, box.y + 26, node.address);
   return bridge;
 }
@@ -196,8 +234,8 @@ std::string svg_report(const Diagnosis& diagnosis) {
       markup("<style>\n{}</style>\n{}", Markup{std::string(colours_css)}, svg_rect("paper", view));
   content += svg_text("heading", 0, -34,
                       markup(R"({} <tspan class="plain" dx="6">{}</tspan>)",
-                             clipped(diagnosis.machine.host.name.value_or("machine"), 30),
-                             clipped(machine_phrase(diagnosis.machine), 70)));
+                             clipped(diagnosis.machine.host.name.value_or("machine"), heading_type, 270),
+                             clipped(machine_phrase(diagnosis.machine), plain_type, 470)));
   content += svg_text(fmt::format("heading mark {}", to_string(diagnosis.verdict)), 0, -13,
                       markup(R"({} {} <tspan class="plain" dx="6">{}</tspan>)", sign_of(diagnosis.verdict),
                              to_string(diagnosis.verdict), verdict_phrase(diagnosis)));

@@ -1,21 +1,40 @@
 #include "analyzer/report/html/fleet_page.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "analyzer/report/fleet_report.h"
+#include "analyzer/report/html/node_panel.h"
 #include "analyzer/report/html/page.h"
+#include "parsers/facts/hostlist.h"
 #include "parsers/facts/text.h"
+#include "parsers/rulebook/rulebook.h"
 
 namespace topotriage {
 namespace {
 
+using NodePositions = std::vector<size_t>;
+
+// More than these are folded away, so that the next cause stays in sight and a large page opens quickly.
+constexpr size_t most_open_tiles = 120;
+constexpr size_t most_open_lines = 40;
+constexpr size_t most_names_in_line = 12;
+
+Markup folded_list(const std::vector<std::string>& lines) {
+  return lines.size() <= most_open_lines ? html_list(lines)
+                                         : html_fold(count_of(lines.size(), "line"), html_list(lines));
+}
+
+Markup folded_table(const Table& table) {
+  return table.size() <= most_open_lines ? html_table(table)
+                                         : html_fold(count_of(table.size() - 1, "row"), html_table(table));
+}
+
 class FleetPage {
  public:
   FleetPage(const Fleet& fleet, const Rulebook& rulebook)
-      : fleet_(fleet), rulebook_(rulebook), outlier_counts_(fleet.machines.size()) {
-    for (const Outlier& outlier : fleet.outliers) {
-      ++outlier_counts_[outlier.machine];
-    }
+      : fleet_(fleet), rulebook_(rulebook), notes_(notes_on_nodes(fleet)) {
     for (const FleetMachine& machine : fleet.machines) {
       ++kind_counts_[machine.kind];
     }
@@ -28,17 +47,27 @@ class FleetPage {
       kinds.push_back(fmt::format("{} × {}", count, kind));
     }
     Markup body = html_header("Fleet", list_in_words(kinds), worst_verdict(), fleet_phrase(fleet_));
-    for (const FleetCause& cause : fleet_.causes) {
-      body += cause_grid(cause);
+    body += markup(
+        R"(<input id="find" type="search" placeholder="Find a node" aria-label="Find a node" hidden>)");
+    std::vector<FleetCause> causes = fleet_.causes;
+    std::ranges::stable_sort(causes, std::greater(),
+                             [&](const FleetCause& cause) { return gravity_of(cause); });
+    for (const FleetCause& cause : causes) {
+      body += cause_group(cause);
     }
-    body += grid(Verdict::inconclusive, "inconclusive",
-                 markup("<p>No fault was seen, but these gave too little for an all-clear.</p>"),
-                 without_cause(/*is_clean=*/false));
-    body += grid(Verdict::clean, "clean", markup("<p>No fault in what was checked.</p>"),
-                 without_cause(/*is_clean=*/true));
-    body += html_section("Outliers", html_list(outlier_lines(fleet_, fleet_.machines.size())));
-    body += html_section("Problems with the input", html_table(input_errors()));
-    body += html_section("NVLink cliques", html_table(cliques()));
+    body += groups_without_cause();
+    for (const FleetSection& section : history_sections(fleet_, most_names_in_line)) {
+      body += html_section(section.title, folded_list(section.lines));
+    }
+    body += html_section("Differences from the baseline",
+                         folded_list(departure_lines(fleet_, most_names_in_line)));
+    body += html_section("Outliers", folded_list(outlier_lines(fleet_, most_names_in_line)));
+    body += html_section("Problems with the input", folded_table(input_errors()));
+    body += html_section("NVLink cliques", folded_table(cliques()));
+    for (size_t position = 0; position < fleet_.machines.size(); ++position) {
+      body += has_panel(position) ? html_node_panel(position, fleet_.machines[position], notes_[position])
+                                  : Markup();
+    }
     return html_page(fleet_phrase(fleet_), body);
   }
 
@@ -51,68 +80,128 @@ class FleetPage {
     return worst;
   }
 
-  std::vector<size_t> without_cause(bool is_clean) const {
-    std::vector<size_t> positions;
-    for (size_t position = 0; position < fleet_.machines.size(); ++position) {
-      const FleetMachine& machine = fleet_.machines[position];
-      if (machine.causes.empty() && (machine.verdict == Verdict::clean) == is_clean) {
-        positions.push_back(position);
-      }
-    }
-    return positions;
+  bool has_panel(size_t position) const {
+    return fleet_.machines[position].verdict != Verdict::clean || !notes_[position].outliers.empty() ||
+           !notes_[position].departures.empty();
   }
 
   Markup tile(size_t position) const {
     const FleetMachine& machine = fleet_.machines[position];
-    Markup notes;
-    if (kind_counts_.size() > 1) {
-      notes += markup("<small>{}</small>", before(machine.kind, " ("));
+    Markup content =
+        markup("<span class=\"sign\">{}</span> {}", sign_of(machine.verdict), machine.node_name());
+    if (kind_counts_.size() > 1 && machine.was_read) {
+      content += markup("<small>{}</small>", before(machine.kind, " ("));
     }
-    if (machine.causes.size() > 1) {
-      notes += markup("<small>{} causes</small>", machine.causes.size());
+    if (const size_t causes = machine.causes().size(); causes > 1) {
+      content += markup("<small>{} causes</small>", causes);
     }
-    if (outlier_counts_[position] > 0) {
-      notes += markup("<small><b>◆ {}</b></small>", count_of(outlier_counts_[position], "outlier"));
+    if (const size_t outliers = notes_[position].outliers.size(); outliers > 0) {
+      content += markup("<small><b>◆ {}</b></small>", count_of(outliers, "outlier"));
     }
-    return markup("<li class=\"{}\" title=\"{}: {}\"><span class=\"sign\">{}</span> {}{}</li>\n",
-                  to_string(machine.verdict), machine.input, to_string(machine.verdict),
-                  sign_of(machine.verdict), machine.host.value_or(std::string(base_name(machine.input))),
-                  notes);
+    if (has_panel(position)) {
+      content = markup("<a href=\"#node-{}\">{}</a>", position, content);
+    }
+    return markup("<li class=\"{}\" data-name=\"{}\">{}</li>\n", to_string(machine.verdict),
+                  machine.node_name(), content);
   }
 
-  Markup grid(Verdict verdict, std::string_view title, const Markup& words,
-              const std::vector<size_t>& machines) const {
+  Markup grid(const NodePositions& machines) const {
     Markup tiles;
     for (const size_t position : machines) {
       tiles += tile(position);
     }
-    return machines.empty() ? tiles
-                            : markup(
-                                  "<article class=\"{}\"><h2><span class=\"badge\">{} {}</span> {}</h2>\n"
-                                  "{}<ul class=\"nodes\">{}</ul></article>\n",
-                                  to_string(verdict), sign_of(verdict), count_of(machines.size(), "node"),
-                                  title, words, tiles);
+    const Markup list = markup("<ul class=\"nodes\">{}</ul>\n", tiles);
+    return machines.size() <= most_open_tiles ? list : html_fold(count_of(machines.size(), "node"), list);
   }
 
-  // A node's verdict tells how grave a cause is only where the node has no other.
-  Verdict gravity_of(const FleetCause& cause, const Rule* rule) const {
-    std::optional<Verdict> worst;
-    for (const size_t position : cause.machines) {
-      if (const FleetMachine& machine = fleet_.machines[position]; machine.causes.size() == 1) {
-        worst = std::max(worst.value_or(machine.verdict), machine.verdict);
+  Markup group(Verdict verdict, std::string_view title, const NodePositions& machines,
+               const Markup& content) const {
+    if (machines.empty()) {
+      return {};
+    }
+    std::vector<std::string> names;
+    for (const size_t position : machines) {
+      names.push_back(fleet_.machines[position].node_name());
+    }
+    const Markup hostlist =
+        machines.size() == 1 || verdict == Verdict::clean
+            ? Markup()
+            : html_fold("As a hostlist", html_commands({shell_word(compress_hostlist(names))}));
+    return markup("<article class=\"{}\"><h2><span class=\"badge\">{} {}</span> {}</h2>\n{}{}</article>\n",
+                  to_string(verdict), sign_of(verdict), count_of(machines.size(), "node"), title, content,
+                  hostlist);
+  }
+
+  Markup groups_without_cause() const {
+    NodePositions silent;
+    std::map<Verdict, NodePositions> by_verdict;
+    for (size_t position = 0; position < fleet_.machines.size(); ++position) {
+      const FleetMachine& machine = fleet_.machines[position];
+      if (machine.causes().empty()) {
+        (machine.was_read ? by_verdict[machine.verdict] : silent).push_back(position);
       }
     }
-    return worst.value_or(rule != nullptr && rule->severity == Severity::error ? Verdict::fault
-                                                                               : Verdict::warning);
+    const auto plain_group = [&](Verdict verdict, std::string_view title, std::string_view words,
+                                 const NodePositions& machines) {
+      return group(verdict, title, machines, markup("<p>{}</p>\n{}", words, grid(machines)));
+    };
+    Markup groups =
+        plain_group(Verdict::inconclusive, "no answer",
+                    "These did not answer, or sent nothing that could be read. They may be down.", silent);
+    for (const Verdict verdict : {Verdict::fault, Verdict::warning}) {
+      groups += plain_group(verdict, "affected", "These suffered from a cause on another host.",
+                            by_verdict[verdict]);
+    }
+    groups += plain_group(Verdict::inconclusive, "inconclusive", "These gave too little for an all-clear.",
+                          by_verdict[Verdict::inconclusive]);
+    groups +=
+        plain_group(Verdict::clean, "clean", "No fault in what was checked.", by_verdict[Verdict::clean]);
+    return groups;
   }
 
-  Markup cause_grid(const FleetCause& cause) const {
+  Verdict gravity_of(const FleetCause& cause) const {
+    Verdict worst = Verdict::warning;
+    for (const size_t position : cause.machines) {
+      worst = worsened(worst, fleet_.machines[position].find_cause(cause.code)->severity);
+    }
+    return worst;
+  }
+
+  // One code can call for different things: an Xid 63 is not an Xid 119.
+  Markup nodes_by_advice(const FleetCause& cause) const {
+    constexpr size_t most_kinds_of_advice = 4;
+    std::map<std::pair<Action, std::string>, NodePositions> by_advice;
+    for (const size_t position : cause.machines) {
+      const FleetFinding& finding = *fleet_.machines[position].find_cause(cause.code);
+      by_advice[{finding.action, fix_of(finding)}].push_back(position);
+    }
+    std::vector<std::pair<std::pair<Action, std::string>, NodePositions>> groups(by_advice.begin(),
+                                                                                 by_advice.end());
+    std::ranges::stable_sort(groups, std::greater(), [](const auto& entry) { return entry.second.size(); });
+    Markup content;
+    NodePositions others;
+    for (size_t rank = 0; rank < groups.size(); ++rank) {
+      const auto& [advice, machines] = groups[rank];
+      if (rank < most_kinds_of_advice) {
+        content += markup("{}{}", html_advice(advice.first, advice.second), grid(machines));
+      } else {
+        others.insert(others.end(), machines.begin(), machines.end());
+      }
+    }
+    if (!others.empty()) {
+      std::ranges::sort(others);
+      content += markup("<p><b>What to do</b> differs among the rest; open a node for its own fix.</p>\n{}",
+                        grid(others));
+    }
+    return content;
+  }
+
+  Markup cause_group(const FleetCause& cause) const {
     // A saved report may come from a version with other codes.
     const Rule* rule = rulebook_.find_code(cause.code);
-    const Markup words = rule == nullptr
-                             ? Markup()
-                             : markup("<p>{}</p><p><b>What to do.</b> {}</p>", rule->meaning, rule->fix);
-    return grid(gravity_of(cause, rule), cause.code, words, cause.machines);
+    Markup content = rule == nullptr ? Markup() : markup("<p>{}</p>\n", rule->meaning);
+    content += nodes_by_advice(cause);
+    return group(gravity_of(cause), cause.code, cause.machines, content);
   }
 
   Table input_errors() const {
@@ -141,7 +230,7 @@ class FleetPage {
 
   const Fleet& fleet_;
   const Rulebook& rulebook_;
-  std::vector<size_t> outlier_counts_;
+  std::vector<NodeNotes> notes_;
   std::map<std::string, size_t> kind_counts_;
 };
 

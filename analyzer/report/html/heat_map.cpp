@@ -38,10 +38,10 @@ Markup html_heat_map(const Machine& machine) {
   const Matrix& matrix = *machine.matrix;
   Markup head;
   for (const int gpu : matrix.gpus) {
-    head += markup("<th>GPU {}</th>", gpu);
+    head += markup("<th><span>GPU {}</span></th>", gpu);
   }
   for (const std::string& nic : matrix.nics) {
-    head += markup("<th>{}</th>", nic);
+    head += markup("<th><span>{}</span></th>", nic);
   }
   Markup rows;
   std::set<const Shade*> used;
@@ -67,10 +67,14 @@ Markup html_heat_map(const Machine& machine) {
   if (matrix.hides_nvlink) {
     key += markup("<span>This matrix shows PCIe paths only, not NVLink.</span>");
   }
+  // On paper there is no scrolling, so more columns than these are squeezed.
+  constexpr size_t most_roomy_columns = 14;
+  const size_t columns = matrix.gpus.size() + matrix.nics.size();
   return markup(
-      "<div class=\"wide\"><table class=\"heat\"><tr><th></th>{}</tr>\n{}</table></div>\n"
+      "<div class=\"wide\"><table class=\"heat{}\" style=\"--columns: "
+      "{}\"><tr><th></th>{}</tr>\n{}</table></div>\n"
       "<p class=\"key\">{}</p>\n",
-      head, rows, key);
+      columns > most_roomy_columns ? " crowded" : "", columns, head, rows, key);
 }
 
 }  // namespace topotriage

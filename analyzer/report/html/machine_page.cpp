@@ -12,19 +12,6 @@
 namespace topotriage {
 namespace {
 
-Markup html_commands(const std::vector<std::string>& commands) {
-  Markup lines;
-  for (const std::string& command : commands) {
-    lines += markup("{}\n", command);
-  }
-  return commands.empty() ? lines : markup("<pre>{}</pre>\n", lines);
-}
-
-Markup html_fold(std::string_view summary, const Markup& content) {
-  return content.text.empty() ? content
-                              : markup("<details><summary>{}</summary>\n{}</details>\n", summary, content);
-}
-
 Markup html_topic(std::string_view title, const Markup& content) {
   return content.text.empty() ? content : markup("<h3>{}</h3>\n{}", title, content);
 }
@@ -67,9 +54,7 @@ class MachinePage {
   Markup evidence(const Finding& finding) const {
     Markup lines;
     for (const Evidence& item : finding.evidence) {
-      lines += markup(
-          "<div class=\"evidence\"><span class=\"faint\">{}</span><div class=\"line\">{}</div></div>\n",
-          place_phrase(machine_, item), item.text);
+      lines += html_evidence(place_phrase(machine_, item), item.text);
     }
     return lines;
   }
@@ -97,6 +82,7 @@ class MachinePage {
       content += markup("<p><b>What to do.</b> {}</p>\n", finding.fix);
     }
     content += html_commands(finding.commands);
+    content += html_boot_argument(finding.boot_argument);
     content += html_fold("Evidence: " + count_of(finding.evidence.size(), "line"), evidence(finding));
     content += consequences(position);
     return markup("<article class=\"{}\" id=\"finding-{}\">{}</article>\n", style_of(mark), mark.number,

@@ -86,4 +86,27 @@ Markup html_list(const std::vector<std::string>& items) {
   return items.empty() ? list : markup("<ul>{}</ul>\n", list);
 }
 
+Markup html_commands(const std::vector<std::string>& commands) {
+  Markup lines;
+  for (const std::string& command : commands) {
+    lines += markup("{}\n", command);
+  }
+  return commands.empty() ? lines : markup("<pre>{}</pre>\n", lines);
+}
+
+Markup html_fold(std::string_view summary, const Markup& content) {
+  return content.text.empty() ? content
+                              : markup("<details><summary>{}</summary>\n{}</details>\n", summary, content);
+}
+
+Markup html_boot_argument(const std::string& argument) {
+  return argument.empty() ? Markup()
+                          : markup("<p>The boot argument by itself:</p>\n<pre>{}</pre>\n", argument);
+}
+
+Markup html_evidence(std::string_view place, std::string_view text) {
+  return markup("<div class=\"evidence\"><span class=\"faint\">{}</span><div class=\"line\">{}</div></div>\n",
+                place, text);
+}
+
 }  // namespace topotriage

@@ -1,4 +1,5 @@
-// The page is complete without this. It lets a finding be chosen, and unfolds the evidence for printing.
+// The page is complete without this. It lets a finding be chosen, a command be copied and a node be found, and
+// unfolds the evidence for printing.
 "use strict";
 
 const picture = document.getElementById("picture");
@@ -29,8 +30,49 @@ for (const button of buttons) {
 addEventListener("keydown", (event) => {
   if (event.key === "Escape") {
     choose(null);
+    document.querySelector(".node:target .close")?.click();
   }
 });
+
+// A page that a ticket system serves over plain HTTP has no clipboard, so the text is selected in any case.
+async function copy(block, button) {
+  getSelection().setBaseAndExtent(block, 0, block, 1);
+  let isCopied = true;
+  try {
+    // Without the last newline, which would run the command as it is pasted.
+    await navigator.clipboard.writeText(block.firstChild.data.trimEnd());
+  } catch {
+    isCopied = false;
+  }
+  button.textContent = isCopied ? "Copied" : "Selected";
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+for (const block of document.querySelectorAll("pre")) {
+  const button = Object.assign(document.createElement("button"), { className: "copy", textContent: "Copy" });
+  button.addEventListener("click", () => copy(block, button));
+  block.append(button);
+}
+
+// A fleet's folded grids open once few of their nodes are left.
+function showNodesNamed(text) {
+  const mostUnfolded = 120;
+  for (const grid of document.querySelectorAll(".nodes")) {
+    let shown = 0;
+    for (const tile of grid.children) {
+      tile.hidden = !tile.dataset.name.toLowerCase().includes(text);
+      shown += tile.hidden ? 0 : 1;
+    }
+    grid.closest("details")?.toggleAttribute("open", text !== "" && shown > 0 && shown <= mostUnfolded);
+  }
+  for (const group of document.querySelectorAll("article")) {
+    group.hidden = !group.querySelector(".nodes li:not([hidden])");
+  }
+}
+
+const finder = document.getElementById("find");
+finder?.removeAttribute("hidden");
+finder?.addEventListener("input", () => showNodesNamed(finder.value.trim().toLowerCase()));
 
 // Only the first fold of each cause, its evidence, is worth the paper.
 let unfolded = [];

@@ -34,10 +34,13 @@ bool is_ignored(const Finding& finding, const Policy& policy, const Machine& mac
          (!finding.devices.empty() && std::ranges::all_of(finding.devices, is_covered));
 }
 
-void apply_chosen_severity(Finding& finding, const Policy& policy) {
+void apply_site_choices(Finding& finding, const Policy& policy) {
   if (const auto chosen = policy.severities.find(std::string(finding.code));
       chosen != policy.severities.end()) {
     finding.severity = chosen->second;
+  }
+  if (const auto chosen = policy.actions.find(std::string(finding.code)); chosen != policy.actions.end()) {
+    finding.action = chosen->second;
   }
 }
 
@@ -170,7 +173,7 @@ Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& poli
       withhold_counts_of_a_mix(verdicts);
     }
     for (Finding& finding : verdicts.findings) {
-      apply_chosen_severity(finding, policy);
+      apply_site_choices(finding, policy);
       (is_ignored(finding, policy, diagnosis.machine) ? diagnosis.ignored : findings)
           .push_back(std::move(finding));
     }

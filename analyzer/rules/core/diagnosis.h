@@ -21,7 +21,7 @@ std::optional<Verdict> parse_verdict(std::string_view name);
 // Whether a machine with this verdict has a finding of that severity or more; never, if there is no severity.
 bool reaches(Verdict verdict, std::optional<Severity> severity);
 
-// A site's own view of findings: --ignore and --severity.
+// A site's own view of findings: --ignore, --severity and --action.
 struct Policy {
   struct Ignore {
     std::string code;
@@ -30,6 +30,7 @@ struct Policy {
 
   std::vector<Ignore> ignores;
   std::map<std::string, Severity> severities;
+  std::map<std::string, Action> actions;
 };
 
 struct CheckTally {

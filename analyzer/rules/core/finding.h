@@ -29,6 +29,7 @@ struct Finding {
   std::string brief;             // a few words for "led to", such as "Xid 45"; the code if empty
   std::string fix;
   std::vector<std::string> commands;  // ready to paste; pass customers' text through shell_word()
+  std::string boot_argument;          // one that the commands set, bare, for another boot loader
   std::vector<Address> devices;       // the part to blame first
   std::string part;                   // the port or service, which no address names
   std::vector<Evidence> evidence;     // the most telling first

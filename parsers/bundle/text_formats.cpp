@@ -27,6 +27,7 @@ struct OpeningIndex {
       for (const std::string_view start : opening.starts) {
         starts_by_first_byte.at(static_cast<uint8_t>(start.front())).push_back({start, format});
       }
+      is_any_in_logs |= opening.is_in_logs;
       if (opening.test != nullptr) {
         tested.push_back(format);
       }
@@ -39,6 +40,7 @@ struct OpeningIndex {
   std::vector<size_t> format_of_cue;
   std::array<std::vector<Start>, 256> starts_by_first_byte;
   std::vector<size_t> tested;
+  bool is_any_in_logs = false;
 };
 
 const OpeningIndex& opening_index() {
@@ -54,7 +56,7 @@ bool wants_every_line(const Format& format) {
 
 }  // namespace
 
-TextFormats::TextFormats(TextContext& context) : context_(context), readers_(all_formats().size()) {
+TextFormats::TextFormats(TextContext& context) : context_(context), log_(context), readers_(all_formats().size()) {
   for (size_t format = 0; format < readers_.size(); ++format) {
     if (wants_every_line(all_formats()[format])) {
       wake(format, std::numeric_limits<uint64_t>::max());
@@ -72,6 +74,13 @@ void TextFormats::start_section(uint64_t line_number) {
 }
 
 const Format* TextFormats::offer(const Line& line, bool is_stamped) {
+  const bool may_be_taken = !is_stamped || last_taker_ || opening_index().is_any_in_logs;
+  const Format* taker = may_be_taken ? offer_to_formats(line, is_stamped) : nullptr;
+  const Format* log = log_.read(line, is_stamped, taker != nullptr);
+  return taker != nullptr ? taker : log;
+}
+
+const Format* TextFormats::offer_to_formats(const Line& line, bool is_stamped) {
   const std::vector<Format>& formats = opening_index().formats;
   const std::optional<size_t> last_taker = std::exchange(last_taker_, std::nullopt);
   if (last_taker && read(*last_taker, line)) {
@@ -99,7 +108,7 @@ const Format* TextFormats::offer(const Line& line, bool is_stamped) {
 
 bool TextFormats::may_want_log_line(const Line& line) {
   wake_by_cues(line, true);
-  return line.number <= logs_offered_until_;
+  return line.number <= logs_offered_until_ || log_.may_want(line);
 }
 
 void TextFormats::wake_by_cues(const Line& line, bool is_stamped) {
@@ -159,6 +168,7 @@ bool TextFormats::read(size_t format, const Line& line) {
 }
 
 void TextFormats::finish(std::set<std::string>& recognized) {
+  log_.finish(recognized);
   for (size_t format = 0; format < readers_.size(); ++format) {
     if (readers_[format].parser) {
       readers_[format].parser->finish();

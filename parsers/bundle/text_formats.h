@@ -8,10 +8,12 @@
 #include <vector>
 
 #include "parsers/formats/format.h"
+#include "parsers/formats/log/log_reader.h"
 
 namespace topotriage {
 
-// The parsers of one text file. Decides which of them see each line, and makes them as they are needed.
+// The parsers of one text file. Decides which of them see each line, and makes them as they are needed. The
+// log reader sees every line.
 class TextFormats {
  public:
   explicit TextFormats(TextContext& context);
@@ -36,12 +38,14 @@ class TextFormats {
     bool has_taken = false;
   };
 
+  const Format* offer_to_formats(const Line& line, bool is_stamped);
   void wake_by_cues(const Line& line, bool is_stamped);
   void wake_by_start(const Line& line);
   void wake(size_t format, uint64_t until);
   bool read(size_t format, const Line& line);
 
   TextContext& context_;
+  LogReader log_;
   std::vector<Reader> readers_;  // in the order of all_formats()
   std::optional<size_t> last_taker_;
   uint64_t logs_offered_until_ = 0;      // the latest `offered_until` of the formats found in logs

@@ -19,6 +19,8 @@
 
 namespace topotriage {
 
+class Rulebook;
+
 // A file that was looked at. One with no format was passed over.
 struct Source {
   std::string name;
@@ -44,6 +46,7 @@ struct Facts {
   std::vector<Source> sources;
   std::vector<InputError> errors;
   Limits limits;
+  const Rulebook* rulebook = nullptr;  // to read logs by; the built-in one if null
 
   // Keeps one of each error, and only the first few of one type for one source.
   void add_error(InputError error);

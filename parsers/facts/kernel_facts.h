@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "parsers/facts/host_facts.h"
 #include "parsers/facts/log_event.h"
 
 namespace topotriage {
@@ -48,6 +50,8 @@ struct LogFacts {
   std::vector<LogEvent> events;
   std::vector<LogStretch> stretches;             // those of one source are in the order of its lines
   std::map<std::string, LoggedDevices> devices;  // by source
+  HostFacts host;  // what its boots say of it, in a file that several hosts share
+  std::set<size_t> entries_read;  // positions in the rulebook
 };
 
 // What a log's file name, or the heading above it, says about it.

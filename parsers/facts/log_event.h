@@ -7,12 +7,16 @@
 
 #include "parsers/facts/address.h"
 #include "parsers/facts/origin.h"
+#include "parsers/facts/terms.h"
 
 namespace topotriage {
 
+struct Rule;
+
 // All the lines of one kind about one device in one stretch of one log, reduced to a count.
 struct LogEvent {
-  std::string kind;  // the signature's name: "xid", "sxid", "aer-corrected", ...
+  Event kind;
+  const Rule* rule = nullptr;  // its entry, which lasts as long as the rulebook
   std::optional<Address> device;
   std::optional<int> code;  // the Xid or SXid number, the mlx5 syndrome, ...
   std::string variant;      // what else tells events of one kind apart, such as "fatal"

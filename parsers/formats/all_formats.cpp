@@ -25,9 +25,6 @@ const std::vector<Format>& all_formats() {
       FORMAT(manifest),
       FORMAT(host_details),
 
-      // Kernel logs
-      FORMAT(kernel_log),
-
       // PCI devices
       FORMAT(hwloc),
       FORMAT(topo_dump),
@@ -54,7 +51,6 @@ const std::vector<Format>& all_formats() {
       FORMAT(service_version),
       FORMAT(service_config),
       FORMAT(imex_ctl),
-      FORMAT(service_log),
       FORMAT(imex_node_list),
   };
   return formats;

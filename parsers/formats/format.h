@@ -39,12 +39,13 @@ struct ContextLines {
 };
 
 // Where a format's lines hold identifiers that the scrubbing of plain text would miss.
-enum class LineLayout { text, kernel_log, service_log, json_dump, hex_rows, manifest, node_list };
+enum class LineLayout { text, kernel_log, json_dump, hex_rows, manifest, node_list };
 
 // `redact` keeps each line that the format took, scrubbed. This says what else it has to know.
 struct ForRedact {
   std::vector<ContextLines> context;
   LineLayout layout = LineLayout::text;
+  size_t lines_above = 0;  // that are part of the line taken, and must stay with it
 
   // The line with `mark` in place of the parts that the parser does not use.
   std::string (*without_unused)(std::string_view line, std::string_view mark) = nullptr;

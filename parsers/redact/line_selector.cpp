@@ -4,13 +4,11 @@
 
 #include "parsers/bundle/paste_marks.h"
 #include "parsers/facts/text.h"
-#include "parsers/formats/log/kernel_line.h"
-#include "parsers/formats/log/kernel_log.h"
+#include "parsers/formats/log/log_message.h"
 #include "parsers/formats/log/log_prefix.h"
-#include "parsers/formats/log/service_matcher.h"
 #include "parsers/redact/identifier_patterns.h"
-#include "parsers/rulebook/literal_set.h"
 #include "parsers/rulebook/pattern.h"
+#include "parsers/rulebook/rulebook.h"
 
 namespace topotriage {
 namespace {
@@ -41,16 +39,6 @@ bool is_structure(std::string_view text) {
   return structure.matches(text);
 }
 
-bool is_wrapped_message(std::string_view first_half, std::string_view second_half) {
-  const LogLine second = split_log_prefix(second_half);
-  const std::string_view first = split_log_prefix(first_half).message;
-  const auto matches_across = [&](std::string_view gap) {
-    const std::string joined = fmt::format("{}{}{}", first, gap, second.message);
-    return match_service_message(joined, {.seam = first.size() + gap.size()}).has_value();
-  };
-  return !second.has_prefix && (matches_across(" ") || matches_across(""));
-}
-
 LineKind kind_of_format(const Format& format) {
   switch (format.for_redact.layout) {
     case LineLayout::json_dump:
@@ -69,17 +57,14 @@ LineKind kind_of_format(const Format& format) {
 }  // namespace
 
 std::string without_quiet_message(std::string_view line) {
-  static const Format format = kernel_log_format();
-  static const LiteralSet cues(format.opening.cues);
   const LogLine parts = split_log_prefix(remove_paste_marks(line, false).text);
   const bool is_quiet = parts.has_prefix && (parts.tag.empty() || parts.tag == "kernel") &&
-                        !parts.message.empty() && !cues.find_any(line);
+                        !parts.message.empty() && !builtin_rulebook().is_cued(line);
   if (!is_quiet) {
     return std::string(line);
   }
   const std::string trimmed = std::string(line.data(), parts.message.data()).append(removal_mark);
-  const std::optional<KernelLine> rest = read_kernel_line({remove_paste_marks(trimmed, false).text});
-  return rest && looks_like_kernel(*rest) ? trimmed : std::string(line);
+  return looks_like_kernel(read_log_message({remove_paste_marks(trimmed, false).text})) ? trimmed : std::string(line);
 }
 
 void LineSelector::add(const Line& line, LineUse use, const Format* format) {
@@ -96,9 +81,9 @@ void LineSelector::add(const Line& line, LineUse use, const Format* format) {
       !host.empty() && prefixes_.size() < most_prefixes) {
     prefixes_.emplace(host);
   }
-  if (format != nullptr && format->for_redact.layout == LineLayout::service_log && !waiting_.empty()) {
-    waiting_.back().is_needed =
-        is_wrapped_message(without_marks(waiting_.back().text), without_marks(line.text));
+  const size_t lines_above = format == nullptr ? 0 : std::min(format->for_redact.lines_above, waiting_.size());
+  for (size_t above = 1; above <= lines_above; ++above) {
+    waiting_[waiting_.size() - above].is_needed = true;
   }
   release_all({format, line.number});
   last_taken_ = {format, line.number};

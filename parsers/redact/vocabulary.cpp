@@ -6,8 +6,7 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
-#include "parsers/formats/log/service_signatures.h"
-#include "parsers/formats/log/signatures.h"
+#include "parsers/rulebook/rulebook.h"
 
 namespace topotriage {
 namespace {
@@ -50,11 +49,11 @@ WordSet gather_common_words() {
       add_words(cue, words);
     }
   }
-  for (const Signature& signature : kernel_signatures()) {
-    add_words(signature.pattern, words);
+  for (const Rule& rule : builtin_rulebook().entries()) {
+    add_words(rule.pattern, words);
   }
-  for (const ServiceSignature& signature : service_signatures()) {
-    add_words(signature.pattern, words);
+  for (const std::string_view cue : builtin_rulebook().cues()) {
+    add_words(cue, words);
   }
   return words;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <type_traits>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -16,7 +17,7 @@ constexpr auto entry_keys = std::to_array<std::string_view>(
     {"code",     "event",    "groups",   "meaning",  "gravity",    "watches",  "checks", "explains",
      "severity", "blames",   "action",   "reason",   "message",    "brief",    "fix",    "commands",
      "at_least", "together", "harmless", "log",      "cue",        "pattern",  "reader", "distinct",
-     "anywhere", "fallback", "match",    "no_match", "cleared_by", "overrides"});
+     "anywhere", "fallback", "match",    "no_match", "cleared_by", "overrides", "like"});
 
 // An entry that sets one of these words a finding of its own.
 constexpr auto wording_keys =
@@ -92,7 +93,7 @@ std::span<const Example> read_examples(const RuleValue& list, RuleStore& store) 
   return store.keep(std::move(examples));
 }
 
-void inherit_finding(const Rule& parent, Rule& rule) {
+void inherit_finding(const Rule& parent, bool is_alike, Rule& rule) {
   rule.area = parent.area;
   rule.groups = parent.groups;
   rule.gravity = parent.gravity;
@@ -105,7 +106,7 @@ void inherit_finding(const Rule& parent, Rule& rule) {
   rule.commands = parent.commands;
   rule.together = parent.together;
   rule.cleared_by = parent.cleared_by;
-  if (parent.event == rule.event) {
+  if (is_alike) {
     rule.at_least = parent.at_least;
     rule.reason = parent.reason;
   }
@@ -116,7 +117,11 @@ void read_finding_keys(const RuleValue& entry, Rule& rule, RuleStore& store) {
   if (entry.find("fix") != nullptr) {
     rule.commands = {};  // they belong to the fix that it replaces
   }
-  read("groups", rule.groups);
+  if (const RuleValue* groups = entry.find("groups")) {
+    std::vector<std::string_view> all(rule.groups.begin(), rule.groups.end());
+    std::ranges::copy(groups->as_words(store), std::back_inserter(all));
+    rule.groups = store.keep(std::move(all));
+  }
   read("meaning", rule.meaning);
   read("gravity", rule.gravity);
   read("watches", rule.watches);
@@ -183,8 +188,10 @@ Rule read_entry(const RuleValue& entry, size_t position, const Rule* parent, Rul
   Rule rule = name_entry(entry);
   rule.position = position;
   rule.gravity = usual_gravity;
+  const bool is_alike = parent != nullptr && (parent->event == rule.event || entry.find("like") != nullptr ||
+ (parent->event.empty() && rule.event.name == rule.code.name));
   if (parent != nullptr) {
-    inherit_finding(*parent, rule);
+    inherit_finding(*parent, is_alike, rule);
   }
   read_finding_keys(entry, rule, store);
   if (reads_lines(entry)) {
@@ -196,7 +203,7 @@ Rule read_entry(const RuleValue& entry, size_t position, const Rule* parent, Rul
   }
   const bool has_own_words =
       std::ranges::any_of(wording_keys, [&](std::string_view key) { return entry.find(key) != nullptr; });
-  const bool repeats_parent = parent != nullptr && parent->event == rule.event && !has_own_words;
+  const bool repeats_parent = is_alike && !has_own_words;
   rule.wording = repeats_parent ? parent->wording : position;
   return rule;
 }

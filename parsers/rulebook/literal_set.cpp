@@ -11,7 +11,7 @@ namespace topotriage {
 namespace {
 
 constexpr size_t hashed_bytes = 4;
-constexpr int hash_bits = 14;
+constexpr int hash_bits = 16;
 
 uint32_t word_at(const char* bytes) {
   uint32_t word = 0;

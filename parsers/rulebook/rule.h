@@ -84,6 +84,8 @@ struct Rule {
   std::span<const Example> matches;
   std::span<const Example> near_misses;
 
+  bool is_site = false;  // from --rules
+
   bool is_in(Group group) const { return std::ranges::find(groups, group.name) != groups.end(); }
 };
 

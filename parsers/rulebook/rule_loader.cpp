@@ -9,9 +9,31 @@
 #include "parsers/facts/text.h"
 #include "parsers/rulebook/entry_check.h"
 #include "parsers/rulebook/entry_reader.h"
+#include "parsers/rulebook/prose_guard.h"
 
 namespace topotriage {
 namespace {
+
+// A site's own example shows whether its message stands in the middle of a line.
+bool has_example_in_mid_sentence(const Rule& rule) {
+  if (rule.pattern.empty() || !Pattern::error_in(rule.pattern).empty()) {
+    return false;
+  }
+  const Pattern pattern(rule.pattern);
+  std::vector<Capture> captures;
+  return std::ranges::any_of(rule.matches, [&](const Example& example) {
+    const std::optional<std::string_view> whole = pattern.find_named(example.text, captures);
+    return whole && !is_message_start({example.text.data(), whole->data()});
+  });
+}
+
+void settle_site_defaults(Rule& rule) {
+  rule.is_site = true;
+  rule.anywhere = rule.anywhere || has_example_in_mid_sentence(rule);
+  if (!rule.meaning.empty() && rule.log == LogKind::kernel && rule.watches == Watched::nothing) {
+    rule.watches = Watched::host;
+  }
+}
 
 class RuleLoader {
  public:
@@ -76,7 +98,21 @@ class RuleLoader {
                                       has_suggestion ? "" : "; to define it, give the entry a 'meaning'")};
   }
 
-  // The first entry of its named event, else the definition of its code.
+  const Rule* entry_above(const RuleValue& event, Code code) const {
+    std::vector<std::string_view> events;
+    for (const Rule& rule : rules_) {
+      if (rule.code != code || rule.event.empty()) {
+        continue;
+      }
+      if (rule.event.name == event.as_text()) {
+        return &rule;
+      }
+      events.push_back(rule.event);
+    }
+    throw event.unknown("earlier event of this code", events);
+  }
+
+  // The entry that it is `like`, else the first of its named event, else the definition of its code.
   const Rule* parent_of(const RuleValue& entry) const {
     const Rule named = name_entry(entry);
     const Rule* definition = definition_of(named.code);
@@ -91,6 +127,9 @@ class RuleLoader {
     if (!named.code.empty() && definition == nullptr) {
       throw unknown_code(entry);
     }
+    if (const RuleValue* like = entry.find("like")) {
+      return entry_above(*like, named.code);
+    }
     const auto sibling = std::ranges::find_if(rules_, [&](const Rule& rule) {
       return entry.find("event") != nullptr && rule.event == named.event && rule.code == named.code;
     });
@@ -101,6 +140,9 @@ class RuleLoader {
     Rule rule = read_entry(entry, rules_.size(), parent_of(entry), *store_);
     if (!rule.meaning.empty()) {
       rule.area = builtin_ != nullptr ? "site" : base_name(rule.file.substr(0, rule.file.rfind('/')));
+    }
+    if (builtin_ != nullptr) {
+      settle_site_defaults(rule);
     }
     rules_.push_back(rule);
   }

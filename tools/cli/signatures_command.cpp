@@ -1,13 +1,15 @@
 #include <set>
 
 #include "parsers/formats/format.h"
+#include "parsers/rulebook/rulebook.h"
 #include "tools/cli/output.h"
 
 namespace topotriage {
 namespace {
 
 int run_signatures(const Arguments& arguments) {
-  std::set<std::string_view> cues;
+  std::set<std::string_view> cues(builtin_rulebook().cues().begin(), builtin_rulebook().cues().end());
+  cues.insert({"-- Boot ", "-- Reboot --"});
   for (const Format& format : all_formats()) {
     if (format.opening.is_in_logs) {
       cues.insert(format.opening.cues.begin(), format.opening.cues.end());

@@ -17,7 +17,7 @@ void pass_on_claim(const Fact<Value>& claim, std::vector<Seen<Value>>& claims) {
 
 }  // namespace
 
-void BootTracker::see(const KernelLine& line) {
+void BootTracker::see(const LogMessage& line) {
   if (!is_in_stretch()) {
     open_stretch(line, false);
   } else if (clock_shows_reboot(line.when)) {
@@ -55,42 +55,42 @@ bool BootTracker::load_shows_reboot(const Moment& now) const {
          read_log_name(context_.source, context_.section).is_syslog;
 }
 
-void BootTracker::see_kernel_start(const KernelLine& line) {
+void BootTracker::see_kernel_start(const LogMessage& line) {
   if (has_content_) {
     move_line_to_new_boot(line);
   }
-  stretch_->first = {.when = line.when, .evidence = context_.evidence(line.line)};
+  stretch_->first = origin_of(line, context_);
   stretch_->starts_at_boot = true;
   stretch_->shows_kernel_start = true;
   has_content_ = true;
 }
 
-void BootTracker::see_driver_load(const KernelLine& line, std::string_view version) {
+void BootTracker::see_driver_load(const LogMessage& line, std::string_view version) {
   if (has_content_ && load_shows_reboot(line.when)) {
     move_line_to_new_boot(line);
   }
-  stretch_->driver_load = {.when = line.when, .evidence = context_.evidence(line.line)};
+  stretch_->driver_load = origin_of(line, context_);
   stretch_->driver_version = version;
   has_content_ = true;
 }
 
-void BootTracker::see_reboot_mark(const KernelLine& line) {
+void BootTracker::see_reboot_mark(const LogMessage& line) {
   if (is_in_stretch()) {
     open_stretch(line, true);
   }
 }
 
-void BootTracker::move_line_to_new_boot(const KernelLine& line) {
+void BootTracker::move_line_to_new_boot(const LogMessage& line) {
   stretch_->last = previous_;
   open_stretch(line, true);
 }
 
-void BootTracker::open_stretch(const KernelLine& line, bool starts_at_boot) {
+void BootTracker::open_stretch(const LogMessage& line, bool starts_at_boot) {
   close_stretch();
   events_.start_stretch();
   stretch_ = {.section = context_.section,
               .section_number = context_.section_number,
-              .first = {.when = line.when, .evidence = context_.evidence(line.line)},
+              .first = origin_of(line, context_),
               .last = line.when,
               .starts_at_boot = starts_at_boot};
   if (starts_at_boot) {
@@ -110,10 +110,9 @@ void BootTracker::close_stretch() {
     }
     latest_host_ = host_;
   }
-  std::vector<LogStretch>& stretches = context_.facts.logs[""].stretches;
   const Limit& limit = context_.facts.limits.events;
-  if (stretches.size() < limit.value) {
-    stretches.push_back(std::move(*stretch_));
+  if (stretches_.size() < limit.value) {
+    stretches_.push_back(std::move(*stretch_));
   } else {
     context_.facts.add_error(limit.exceeded_in(context_.source));
   }
@@ -123,9 +122,8 @@ void BootTracker::close_stretch() {
   has_content_ = false;
 }
 
-void BootTracker::finish() {
+void BootTracker::finish(HostFacts& host) {
   close_stretch();
-  HostFacts& host = context_.facts.host;
   pass_on_claim(latest_host_.name, host.logged.names);
   pass_on_claim(latest_host_.kernel_release, host.logged.kernel_releases);
   pass_on_claim(latest_host_.command_line, host.logged.kernel_command_lines);

@@ -2,13 +2,14 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "parsers/formats/log/event_reducer.h"
-#include "parsers/formats/log/kernel_line.h"
+#include "parsers/formats/log/log_message.h"
 
 namespace topotriage {
 
-// Cuts one file's kernel lines into stretches, one for each boot in each section.
+// Cuts one host's kernel lines in one file into stretches, one for each boot in each section.
 class BootTracker {
  public:
   // What the start of a boot says of the host. Only the file's latest boot is passed on.
@@ -21,32 +22,34 @@ class BootTracker {
     Fact<bool> is_guest;
   };
 
-  BootTracker(TextContext& context, EventReducer& events) : context_(context), events_(events) {}
+  BootTracker(TextContext& context, EventReducer& events, std::vector<LogStretch>& stretches)
+ : context_(context), events_(events), stretches_(stretches) {}
 
   // Call it for each kernel line before anything is recorded of it.
-  void see(const KernelLine& line);
+  void see(const LogMessage& line);
 
   void see_event() { has_content_ = true; }
-  void see_kernel_start(const KernelLine& line);
-  void see_driver_load(const KernelLine& line, std::string_view version);
-  void see_reboot_mark(const KernelLine& line);
+  void see_kernel_start(const LogMessage& line);
+  void see_driver_load(const LogMessage& line, std::string_view version);
+  void see_reboot_mark(const LogMessage& line);
 
   // True until the stretch is known to be more than a few pasted lines.
   bool wants_more_lines() const { return !is_in_stretch() || !stretch_->is_long; }
 
   HostClaims& host() { return host_; }
-  void finish();
+  void finish(HostFacts& host);
 
  private:
   bool is_in_stretch() const { return stretch_ && stretch_->section_number == context_.section_number; }
   bool clock_shows_reboot(const Moment& now) const;
   bool load_shows_reboot(const Moment& now) const;
-  void move_line_to_new_boot(const KernelLine& line);
-  void open_stretch(const KernelLine& line, bool starts_at_boot);
+  void move_line_to_new_boot(const LogMessage& line);
+  void open_stretch(const LogMessage& line, bool starts_at_boot);
   void close_stretch();
 
   TextContext& context_;
   EventReducer& events_;
+  std::vector<LogStretch>& stretches_;
   std::optional<LogStretch> stretch_;
   Moment previous_;  // of the line before the current one
   int lines_ = 0;

@@ -1,31 +1,38 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
-#include "parsers/formats/text_parser.h"
+#include "parsers/formats/log/log_message.h"
+#include "parsers/rulebook/rulebook.h"
 
 namespace topotriage {
 
-// What makes two lines the same event. The views must be literals, or outlive the reducer.
+// What makes two lines of one host the same event. The variant must outlive the reducer.
 struct EventKey {
   std::optional<Address> device;
   std::optional<int> code;
-  std::string_view kind;
+  Event kind;
   std::string_view variant;
+  const Rule* rule = nullptr;  // if null, the first entry of that kind
 
-  bool operator==(const EventKey&) const = default;
+  bool is_named = false;  // the line names its host
 };
 
-// Folds log lines into Facts::events while they stream, so that a storm costs no memory.
+Origin origin_of(const LogMessage& message, const TextContext& context);
+
+// Folds log lines into events while they stream, so that a storm costs no memory.
 class EventReducer {
  public:
-  explicit EventReducer(TextContext& context) : context_(context) {}
+  EventReducer(TextContext& context, const Rulebook& rulebook, std::vector<LogEvent>& events)
+      : context_(context), rulebook_(rulebook), events_(events) {}
 
-  // Counts the line. The result is valid until the next event is recorded by any reducer; its count is 1 if
-  // it is new. Past the limit on distinct events it is null, and a typed error says so.
-  LogEvent* record(const EventKey& key, const Line& line, const Moment& when);
+  // Counts the line. The result is valid until the next call; its count is 1 if it is new. Past the limit on
+  // distinct events it is null, and a typed error says so.
+  LogEvent* record(EventKey key, const LogMessage& message);
 
   // Later lines make new events. Call it at a reboot; a new section starts a stretch by itself.
   void start_stretch();
@@ -37,9 +44,14 @@ class EventReducer {
   struct KeyHash {
     size_t operator()(const EventKey& key) const;
   };
+  struct KeysAreEqual {
+    bool operator()(const EventKey& one, const EventKey& other) const;
+  };
 
   TextContext& context_;
-  std::unordered_map<EventKey, size_t, KeyHash> positions_;
+  const Rulebook& rulebook_;
+  std::vector<LogEvent>& events_;
+  std::unordered_map<EventKey, size_t, KeyHash, KeysAreEqual> positions_;
   int stretch_ = 0;
   int section_number_ = 0;
   bool is_full_ = false;

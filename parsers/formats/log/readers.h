@@ -1,51 +1,44 @@
 #pragma once
 
-#include "parsers/formats/log/kernel_log_state.h"
-#include "parsers/rulebook/pattern.h"
+#include <span>
+#include <string_view>
 
-// What can be done with a line that fits a signature. Each reader says whether the line was its own.
+#include "parsers/formats/log/log_state.h"
+#include "parsers/rulebook/rule.h"
+
 namespace topotriage {
 
-struct Signature;
+struct RuleMatch {
+  const Rule& rule;
+  const LogMessage& message;
+  std::span<const Capture> captures;
 
-struct SignatureMatch {
-  const Signature& signature;
-  const KernelLine& line;
-  const Captures& groups;
+  // Empty if the group took no part in the match.
+  std::string_view operator[](std::string_view name) const {
+    const auto found = std::ranges::find(captures, name, &Capture::name);
+    return found == captures.end() ? std::string_view() : found->value;
+  }
+
+  // `partial`, as an event of this entry.
+  EventKey key(EventKey partial) const {
+    partial.rule = &rule;
+    partial.kind = rule.event;
+    return partial;
+  }
 };
 
-using SignatureReader = bool (*)(const SignatureMatch& match, KernelLogState& log);
+// Does what an entry's `reader` names with a line that fits it, and says whether the line was its own. It is
+// declared nowhere else. An entry with a reader and no pattern is for storms: its reader takes the line apart
+// by itself, and no other built-in pattern is tried on a line that it takes.
+using Reader = bool (*)(const RuleMatch& match, LogState& log);
 
-// field_readers.cpp: driven by the row's pattern and fields.
-bool read_event(const SignatureMatch& match, KernelLogState& log);
-bool read_more_details(const SignatureMatch& match, KernelLogState& log);
-bool read_named_gpu(const SignatureMatch& match, KernelLogState& log);
-bool read_event_of_named_gpu(const SignatureMatch& match, KernelLogState& log);
-bool read_mismatched_versions(const SignatureMatch& match, KernelLogState& log);
-bool read_bar_failure(const SignatureMatch& match, KernelLogState& log);
-bool read_bar_assignment(const SignatureMatch& match, KernelLogState& log);
+// Made by tools/rulegen.
+Reader reader_of(const Rule& rule);
 
-// xid_readers.cpp
-bool read_xid(const SignatureMatch& match, KernelLogState& log);
-bool read_sxid(const SignatureMatch& match, KernelLogState& log);
+// The reader of an entry that names none.
+bool read_event(const RuleMatch& match, LogState& log);
 
-// aer_readers.cpp
-bool read_aer_message(const SignatureMatch& match, KernelLogState& log);
-bool read_aer_error(const SignatureMatch& match, KernelLogState& log);
-bool read_aer_status(const SignatureMatch& match, KernelLogState& log);
-bool read_containment(const SignatureMatch& match, KernelLogState& log);
-bool read_failed_recovery(const SignatureMatch& match, KernelLogState& log);
-bool read_firmware_severity(const SignatureMatch& match, KernelLogState& log);
-bool read_firmware_device(const SignatureMatch& match, KernelLogState& log);
-
-// boot_readers.cpp
-bool read_kernel_start(const SignatureMatch& match, KernelLogState& log);
-bool read_driver_load(const SignatureMatch& match, KernelLogState& log);
-bool read_command_line(const SignatureMatch& match, KernelLogState& log);
-bool read_dmi_product(const SignatureMatch& match, KernelLogState& log);
-bool read_hypervisor(const SignatureMatch& match, KernelLogState& log);
-bool read_device_ids(const SignatureMatch& match, KernelLogState& log);
-bool read_bridge_buses(const SignatureMatch& match, KernelLogState& log);
-bool read_device_driver(const SignatureMatch& match, KernelLogState& log);
+// The entry's event with its captures, on `device` if they name none. Null past the limit on events.
+LogEvent* record_captures(const RuleMatch& match, LogState& log, std::optional<Address> device = std::nullopt);
 
 }  // namespace topotriage

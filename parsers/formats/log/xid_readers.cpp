@@ -3,6 +3,7 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/log/readers.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {
@@ -23,7 +24,9 @@ std::optional<XidParts> split_xid(std::string_view rest) {
   }
   rest = trim_left(rest);
   const auto code = parse_integer(consume_while(rest, is_digit));
-  if (!code) {
+  // A wrap may have cut the number, so one with nothing after it waits for the next line.
+  const bool may_be_cut = rest.empty() || (rest.size() > 1 && rest[0] == ' ' && is_digit(rest[1]));
+  if (!code || may_be_cut) {
     return std::nullopt;
   }
   consume(rest, ",");
@@ -37,7 +40,7 @@ std::string_view nvlink_fatality(std::string_view text) {
   return contains(text, "Fatal") || contains(text, "fatal error") ? "fatal" : "";
 }
 
-std::string_view xid_variant(const XidParts& xid, KernelLogState& log) {
+std::string_view xid_variant(const XidParts& xid, LogState& log) {
   if (xid.code == 74 || (xid.code >= 144 && xid.code <= 150)) {
     return nvlink_fatality(xid.text);
   }
@@ -102,11 +105,11 @@ void add_sxid_details(std::string_view text, LogEvent& event) {
 
 }  // namespace
 
-bool read_xid(const SignatureMatch& match, KernelLogState& log) {
-  std::string_view rest = match.line.message;
+bool read_xid(const RuleMatch& match, LogState& log) {
+  std::string_view rest = match.message.text;
   if (!consume(rest, "NVRM: Xid (")) {
     if (contains(rest, "SXid (")) {
-      return read_sxid(match, log);  // its cue holds this one
+      return false;  // its cue holds this one
     }
     rest = after(rest, "Xid (");
   }
@@ -114,19 +117,16 @@ bool read_xid(const SignatureMatch& match, KernelLogState& log) {
   if (!xid) {
     return false;
   }
-  LogEvent* event = log.record({.device = xid->device.function_zero(),
-                                .code = xid->code,
-                                .kind = "xid",
-                                .variant = xid_variant(*xid, log)},
-                               match.line);
+  LogEvent* event = log.record(match.key({.device = xid->device.function_zero(), .code = xid->code, .variant = xid_variant(*xid, log)}),
+                               match.message);
   if (log.is_new()) {
     add_xid_details(xid->text, *event);
   }
   return true;
 }
 
-bool read_sxid(const SignatureMatch& match, KernelLogState& log) {
-  const auto sxid = split_xid(after(match.line.message, "SXid ("));
+bool read_sxid(const RuleMatch& match, LogState& log) {
+  const auto sxid = split_xid(after(match.message.text, "SXid ("));
   if (!sxid) {
     return false;
   }
@@ -136,8 +136,8 @@ bool read_sxid(const SignatureMatch& match, KernelLogState& log) {
     return true;
   }
   LogEvent* event = log.record(
-      {.device = sxid->device, .code = sxid->code, .kind = "sxid", .variant = sxid_fatality(sxid->text)},
-      match.line);
+      match.key({.device = sxid->device, .code = sxid->code, .variant = sxid_fatality(sxid->text)}),
+      match.message);
   if (log.is_new()) {
     log.remember(sxid->device, sxid->code);
     add_sxid_details(sxid->text, *event);

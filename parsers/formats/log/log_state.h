@@ -6,28 +6,30 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 
 #include "parsers/formats/log/boot_tracker.h"
 #include "parsers/formats/log/event_reducer.h"
-#include "parsers/formats/log/kernel_line.h"
+#include "parsers/formats/log/log_message.h"
 
 namespace topotriage {
 
-// What the readers of one file's kernel lines share: where results go, and what earlier lines said.
-class KernelLogState {
+// What the readers of one host's lines in one file share: where results go, and what earlier lines said.
+class LogState {
  public:
-  explicit KernelLogState(TextContext& context)
-      : context_(context), events_(context), boots_(context, events_) {}
+  LogState(TextContext& context, const Rulebook& rulebook)
+      : context_(context), events_(context, rulebook, found_.events), boots_(context, events_, found_.stretches) {}
 
   // As EventReducer::record. is_new() then says whether this was the event's first line.
-  LogEvent* record(const EventKey& key, const KernelLine& line);
+  LogEvent* record(const EventKey& key, const LogMessage& line);
   bool is_new() const { return is_new_; }
 
   // The last event, if it began just above this line. Later lines of a message add to its details.
-  LogEvent* just_begun(const KernelLine& line);
+  LogEvent* just_begun(const LogMessage& line);
 
   // A copy of the text that lasts, for a variant. Only the first use of a text allocates.
-  std::string_view lasting(std::string_view text);
+  // Past `most` texts it is empty, so that further variants are counted together.
+  std::string_view lasting(std::string_view text, size_t most = SIZE_MAX);
 
   // Null past the limit on records.
   LoggedDevice* device(Address address);
@@ -36,18 +38,33 @@ class KernelLogState {
   void remember(Address device, int code);
   bool remembers(Address device, int code);
 
+  // Fabric Manager and IMEX share one file format, so their lines are told apart by the file and by each other.
+  void see_fabric_service(const LogMessage& message, std::optional<Service> service);
+  bool follows_fabric_service(const LogMessage& message) const;
+  Service fabric_service() const;
+
+  void note_entry(const Rule& rule) {
+    if (std::exchange(last_entry_, &rule) != &rule) {
+      found_.entries_read.insert(rule.position);
+    }
+  }
+
+  // Ends the log. What its latest boot says of the host goes to `host`.
+  LogFacts finish(HostFacts& host);
+
+  const TextContext& context() const { return context_; }
   BootTracker& boots() { return boots_; }
-  Evidence evidence(const KernelLine& line) const { return context_.evidence(line.line); }
+  Evidence evidence(const LogMessage& line) const { return context_.evidence(line.line); }
 
   // A value that one line gives and the next few rely on.
   template <typename Value>
   class Recent {
    public:
-    void set(Value value, const KernelLine& line) {
+    void set(Value value, const LogMessage& line) {
       value_ = value;
       line_ = line.line.number;
     }
-    std::optional<Value> at(const KernelLine& line) const {
+    std::optional<Value> at(const LogMessage& line) const {
       constexpr uint64_t reach = 24;
       return line.line.number - line_ <= reach ? value_ : std::nullopt;
     }
@@ -61,15 +78,21 @@ class KernelLogState {
   Recent<Address> reporting_port;              // the port that received an AER message
   Recent<Address> failed_port;                 // the port whose uncorrected error is being handled
   Recent<std::string_view> firmware_severity;  // of a "[Hardware Error]" record
+  HostName new_name;  // that the host says it has from now on
 
  private:
   TextContext& context_;
+  LogFacts found_;
   EventReducer events_;
   BootTracker boots_;
   std::set<std::string, std::less<>> variants_;
   std::set<std::tuple<int, Address, int>> remembered_;
   size_t last_event_ = 0;
   bool is_new_ = false;
+  const Rule* last_entry_ = nullptr;
+  std::optional<Service> fabric_service_;
+  uint64_t fabric_service_line_ = 0;
+  int fabric_service_section_ = 0;
 };
 
 }  // namespace topotriage

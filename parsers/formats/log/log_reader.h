@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "parsers/formats/format.h"
+#include "parsers/formats/log/host_logs.h"
+#include "parsers/formats/log/matched_line.h"
+#include "parsers/formats/log/wrapped_lines.h"
+
+namespace topotriage {
+
+// The one log engine: it tries the rulebook on each line of one file. A line with no cue costs only the search.
+class LogReader {
+ public:
+  explicit LogReader(TextContext& context);
+
+  // The kind of log that the line belongs to; null if it is of no use. A line that a listing took is tried
+  // too, but is neither part of a wrapped message nor an unknown error.
+  const Format* read(const Line& line, bool is_stamped, bool is_in_listing);
+
+  // Whether it is worth unpacking a line that holds a log line.
+  bool may_want(const Line& line) const;
+
+  // Records what is still held, and adds the names of the logs that were seen.
+  void finish(std::set<std::string>& recognized);
+
+ private:
+  static constexpr uint64_t opening_lines = 200;
+
+  void enter_section(uint64_t line_number);
+  bool is_near_start_or_use(const Line& line) const;
+  const Format* read_wanted_line(const Line& line, bool may_go_on, bool is_in_listing);
+  const Format* read_storm(const Line& line, uint64_t lines_above);
+  const Format* read_wrapped(const Line& rest);
+  bool is_better_joined(const MatchedLine::Match& match, const WrappedLines::Joined& joined) const;
+  const Format* read_quiet_line(LogMessage& message);
+  void record_held();
+
+  const TextContext& scanned_;
+  TextContext context_;  // still in the held line's section when the scanner has left it
+  const Rulebook& rulebook_;
+  HostLogs hosts_;
+  WrappedLines wrapped_;
+  std::unique_ptr<MatchedLine> held_ = std::make_unique<MatchedLine>();
+  std::unique_ptr<MatchedLine> current_ = std::make_unique<MatchedLine>();
+  std::unique_ptr<MatchedLine> joined_ = std::make_unique<MatchedLine>();
+  std::vector<size_t> cued_;
+  uint64_t opening_ends_at_ = opening_lines;
+  uint64_t last_taken_ = 0;
+  std::set<const Format*> formats_seen_;
+  const Format* last_format_ = nullptr;
+};
+
+}  // namespace topotriage

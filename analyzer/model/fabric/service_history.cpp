@@ -1,12 +1,14 @@
 #include "analyzer/model/fabric/service_history.h"
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 #include <map>
 #include <tuple>
 
 #include "parsers/facts/origin.h"
+#include "analyzer/model/logs/recoveries.h"
+#include "parsers/rulebook/rule.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -18,18 +20,15 @@ bool is_one_of_kinds(const LogEvent& event, ServiceKinds kinds) {
 }
 
 bool is_reason_for_failed_start(const LogEvent& event) {
-  return is_one_of_kinds(
-      event, {"fm-version-mismatch", "fm-nothing-to-do", "fm-config-item-invalid", "fm-topology-file-missing",
-              "fm-config-timeout", "fm-config-abandoned", "fm-umad-unreadable", "fm-script-usage",
-              "fm-script-bad-option", "fm-ib-umad-missing", "fm-ibstat-missing", "fm-nvlsm-missing",
-              "fm-switch-count"});
+  return event.rule->is_in(group::fm_start_reason);
+}
+
+bool is_mended_by_good_start(const LogEvent& event) {
+  return event.rule->log == LogKind::service && std::ranges::count(event.rule->cleared_by, event::fm_configured.name) > 0;
 }
 
 bool is_service_event(const LogEvent& event) {
-  constexpr std::array<std::string_view, 6> prefixes = {"fm-",   "nvlsm-", "imex-",
-                                                        "nccl-", "cuda-",  "fabric-"};
-  return std::ranges::any_of(prefixes,
-                             [&](std::string_view prefix) { return event.kind.starts_with(prefix); });
+  return !event.rule->code.empty() || (event.rule->log != LogKind::kernel && event.kind != event::sxid);
 }
 
 // ibstat and its like print libibumad's complaint too, on machines where Fabric Manager does not use it.
@@ -75,15 +74,13 @@ const LogEvent* latest_service_event(const std::vector<LogEvent>& events, Predic
   return latest;
 }
 
-// The events of the latest boot that can turn an earlier failure into history.
-class Recoveries {
+// Fabric Manager's attempts to start in the latest boot, of which only the last one counts.
+class StartAttempts {
  public:
-  Recoveries(const std::vector<LogEvent>& events, const std::optional<UnitStatus>& unit)
+  StartAttempts(const std::vector<LogEvent>& events, const std::optional<UnitStatus>& unit)
       : events_(events),
-        attempt_(latest({"fm-starting"})),
-        started_(latest({"fm-started"})),
-        configured_(latest({"fm-configured"})),
-        imex_identified_(latest({"imex-identified"})),
+        attempt_(latest(event::fm_starting)),
+        started_(latest(event::fm_started)),
         reason_(latest_service_event(events, [](const LogEvent& event) {
           return event.boot == 0 && is_reason_for_failed_start(event);
         })) {
@@ -93,33 +90,12 @@ class Recoveries {
   }
 
   bool supersede(const LogEvent& event) const {
-    if (event.boot < 0) {
-      return true;
-    }
-    if (is_one_of_kinds(event, {"fm-starting", "fm-launched", "fm-configured", "fm-started", "imex-launched",
-                                "fabric-state-out-of-sync"})) {
-      return false;
-    }
-    if (event.kind.starts_with("imex-")) {
-      return follows(imex_identified_, event);
-    }
-    if (is_one_of_kinds(event, {"nccl-mnnvl-failed", "nccl-imex-channel", "fm-socket-denied"})) {
-      return false;  // no start of a service mends these
-    }
-    if (event.kind.starts_with("nccl-") || event.kind.starts_with("cuda-")) {
-      // Where a job's output stands in a paste says nothing of when it ran.
-      return configured_ != nullptr && wall_seconds_between(event.last.when, configured_->last.when) > 0;
-    }
-    if (is_one_of_kinds(event, {"fm-trunk-down", "nvlsm-port-down"}) && is_port_up_again(event)) {
-      return true;
-    }
-    return follows(configured_, event) || is_from_earlier_attempt(event) || is_before_current_run(event);
+    return is_mended_by_good_start(event) && (is_from_earlier_attempt(event) || is_before_current_run(event));
   }
 
  private:
-  const LogEvent* latest(ServiceKinds kinds) const {
-    return latest_service_event(
-        events_, [&](const LogEvent& event) { return event.boot == 0 && is_one_of_kinds(event, kinds); });
+  const LogEvent* latest(Event kind) const {
+    return latest_service_event(events_, [&](const LogEvent& event) { return event.boot == 0 && event.kind == kind; });
   }
 
   static bool follows(const LogEvent* later, const LogEvent& event) {
@@ -140,18 +116,9 @@ class Recoveries {
     return wall_seconds_between(event.last.when, active_since_) > longest_start;
   }
 
-  bool is_port_up_again(const LogEvent& down) const {
-    return std::ranges::any_of(events_, [&](const LogEvent& event) {
-      return event.kind == "nvlsm-port-up" && event.variant == down.variant &&
-             comes_after(event.last, down.last);
-    });
-  }
-
   const std::vector<LogEvent>& events_;
   const LogEvent* attempt_;
   const LogEvent* started_;
-  const LogEvent* configured_;
-  const LogEvent* imex_identified_;
   const LogEvent* reason_;
   Moment active_since_;
 };
@@ -172,10 +139,15 @@ ServiceHistory build_service_history(const Facts& facts, const Timeline& timelin
   if (!may_need_umad(platform)) {
     std::erase_if(events, [](const LogEvent& event) { return event.kind == "fm-umad-unreadable"; });
   }
-  const Recoveries recoveries(events, fabric_manager_unit);
+  std::vector<LogEvent> all = events;
+  std::ranges::remove_copy_if(timeline.events, std::back_inserter(all), is_service_event);
+  const Recoveries recoveries(all);
+  const StartAttempts attempts(events, fabric_manager_unit);
   ServiceHistory history;
   for (const LogEvent& event : events) {
-    (recoveries.supersede(event) ? history.past : history.current).push_back(event);
+    // Whether a kernel's fault has ended with its boot depends on the log of the next one.
+    const bool has_ended = event.boot < 0 && event.rule->log != LogKind::kernel;
+    (has_ended || recoveries.clear(event) || attempts.supersede(event) ? history.past : history.current).push_back(event);
   }
   return history;
 }

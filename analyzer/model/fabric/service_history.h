@@ -2,7 +2,6 @@
 
 #include <initializer_list>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "analyzer/model/logs/timeline.h"
@@ -11,13 +10,13 @@
 
 namespace topotriage {
 
-// What the logs say of the fabric's services, split by whether it still holds. Both lists have the oldest
+// The events of services and jobs, and those that make a finding by themselves, split by whether it still holds. Both lists have the oldest
 // event first.
 struct ServiceHistory {
-  using Kinds = std::initializer_list<std::string_view>;
+  using Kinds = std::initializer_list<Event>;
 
   std::vector<LogEvent> current;
-  std::vector<LogEvent> past;  // from an earlier boot, or followed by a good start
+  std::vector<LogEvent> past;  // from an earlier boot, or followed by a recovery
 
   // The latest current event of one of these kinds; null if there is none.
   const LogEvent* latest(Kinds kinds) const;

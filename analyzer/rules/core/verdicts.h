@@ -9,7 +9,7 @@
 
 #include "analyzer/rules/core/finding_builder.h"
 #include "analyzer/rules/core/missing.h"
-#include "parsers/rulebook/rule.h"
+#include "parsers/rulebook/rulebook.h"
 
 namespace topotriage {
 
@@ -38,6 +38,7 @@ struct Verdicts {
   void harmless(std::string note) { notes.push_back(std::move(note)); }
 
   const Rule* definition;
+  const Rulebook* rulebook = nullptr;  // for the checks that a rule file names
   size_t passed = 0;
   size_t failed = 0;
   size_t skipped = 0;

@@ -31,31 +31,6 @@ Finding describe_api_mismatch(const Machine& machine, const Incident& incident) 
   return finding;
 }
 
-Finding describe_peermem_failure(const Machine& machine, const Incident& incident) {
-  Finding finding = finding_for_incident(machine, incident, Severity::warning);
-  finding.brief = "peermem errors";
-  if (const LogEvent* symbol = incident.find("peermem-symbol")) {
-    finding.message = fmt::format(
-        "{} cannot load: it was built against other modules than the loaded ones (symbol {}). "
-        "GPUDirect RDMA then works only through dma-buf.",
-        symbol->variant, logged_detail(*symbol, "symbol"));
-    return finding;
-  }
-  if (const LogEvent* refusal = incident.find("peermem-refused")) {
-    finding.message = fmt::format("{} cannot load ({}). GPUDirect RDMA then works only through dma-buf.",
-                                  refusal->variant, logged_detail(*refusal, "reason"));
-    return finding;
-  }
-  finding.message = fmt::format(
-      "nvidia-peermem met a context that was already gone while it freed GPU memory{}. "
-      "This comes from a job's teardown and is no hardware fault.",
-      times_if_repeated(incident.count()));
-  finding.fix =
-      "Find out why the job ended. If the message comes with hangs, update the driver and OFED, or use "
-      "dma-buf.";
-  return finding;
-}
-
 }  // namespace
 
 // Only a program that starts can be refused, so a quiet log proves nothing.
@@ -63,13 +38,6 @@ void check_log_for_api_mismatch(const Machine& machine, Verdicts& out) {
   for (const Incident& incident : incidents_by_card(machine.timeline.of_kind("api-mismatch"))) {
     out.fail(describe_api_mismatch(machine, incident));
   }
-}
-
-void check_log_for_peermem_failures(const Machine& machine, Verdicts& out) {
-  const LogEvents events =
-      machine.timeline.of_kinds({"peermem-symbol", "peermem-refused", "peermem-context"});
-  report_from_log(machine, DeviceRole::nic,
-                  describe_incidents(machine, incidents_by_card(events), describe_peermem_failure), out);
 }
 
 }  // namespace topotriage

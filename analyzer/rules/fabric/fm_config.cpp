@@ -47,28 +47,10 @@ bool report_bad_fm_settings(const FabricManager& manager, Verdicts& out) {
 }  // namespace
 
 void check_fm_config(const Machine& machine, Verdicts& out) {
-  static const std::vector<Situation> situations = {
-      {{"fm-config-item-invalid"},
-       "Fabric Manager rejects its setting {}.",
-       "Set it in fabricmanager.cfg. A setting that is left out is rejected too, if its default path does "
-       "not exist.",
-       {fm_restart_command}},
-      {{"fm-topology-file-missing"},
-       "Fabric Manager cannot open its topology file.",
-       "Point TOPOLOGY_FILE_PATH in fabricmanager.cfg at the folder that holds the topology files. The "
-       "package "
-       "puts them in /usr/share/nvidia/nvswitch.",
-       {fm_restart_command}},
-      {{"fm-socket-denied"},
-       "A container runtime without root may not enter Fabric Manager's run directory.",
-       "Check the directory's mode: the runtime's user must be able to search it.",
-       {"ls -ld /run/nvidia-fabricmanager"},
-       Severity::warning},
-  };
-  if (is_fabric_manager_unneeded(machine)) {
+  if (withdraw_if_unneeded(machine, out)) {
     return;
   }
-  const bool is_logged = report_situations(machine, situations, out);
+  const bool is_logged = standing_log_finding(out) != nullptr;
   if (!report_bad_fm_settings(machine.services.fabric_manager, out) && !is_logged) {
     pass_if_started(machine, out);
   }

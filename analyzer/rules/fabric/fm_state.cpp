@@ -138,23 +138,20 @@ void check_fm_installed(const Machine& machine, Verdicts& out) {
 }
 
 void check_fm_running(const Machine& machine, Verdicts& out) {
-  static const Situation socket_missing = {
-      {"fm-socket-missing"},
-      "A container could not start, because Fabric Manager's socket is gone.",
-      "Start Fabric Manager. If this machine does not need it, generate the CDI specification again.",
-      {fm_start_command},
-      Severity::warning};
-
   // A missing package and a failed start have codes of their own.
-  if (is_fabric_manager_unneeded(machine) || is_fabric_manager_missing(machine) ||
-      has_failed_start(machine)) {
+  const bool is_judged_elsewhere = is_fabric_manager_unneeded(machine) || is_fabric_manager_missing(machine) || has_failed_start(machine);
+  const bool is_state_known = machine.services.fabric_manager.is_active.has_value();
+  if (is_judged_elsewhere || is_state_known) {
+    withdraw_log_findings(out);
+  }
+  if (is_judged_elsewhere) {
     return;
   }
   if (is_fabric_manager_down(machine)) {
     out.fail(not_running_finding(machine));
-  } else if (machine.services.fabric_manager.is_active) {
+  } else if (is_state_known) {
     check_running_fm(machine, out);
-  } else if (!report_situations(machine, {&socket_missing, 1}, out)) {
+  } else if (standing_log_finding(out) == nullptr) {
     out.skip(missing::fm_status);
   }
 }

@@ -47,18 +47,14 @@ void advise_on_versions(const Machine& machine, const VersionPair& versions, Fin
   finding.commands.emplace_back(fm_restart_command);
 }
 
-Finding logged_mismatch(const Machine& machine, Finding finding) {
+void reword_logged_mismatch(const Machine& machine, Finding& finding) {
   const VersionPair versions = refused_versions(machine, finding.events);
-  if (finding.is_history) {
-    return finding;
-  }
   if (!versions.manager.empty()) {
     finding.message =
         fmt::format("Fabric Manager {} refuses to start with {}.", versions.manager,
                     versions.driver.empty() ? "the loaded driver" : "driver " + versions.driver);
   }
   advise_on_versions(machine, versions, finding);
-  return finding;
 }
 
 Finding installed_mismatch(const Machine& machine) {
@@ -81,23 +77,18 @@ Finding installed_mismatch(const Machine& machine) {
 }  // namespace
 
 void check_fm_version(const Machine& machine, Verdicts& out) {
-  static const Situation refusal = {{"fm-version-mismatch"},
-                                    "Fabric Manager refuses to start with a driver of another version."};
-  if (is_fabric_manager_unneeded(machine)) {
+  if (withdraw_if_unneeded(machine, out)) {
+    return;
+  }
+  if (Finding* logged = standing_log_finding(out)) {
+    reword_logged_mismatch(machine, *logged);
     return;
   }
   const Fact<std::string>& installed = machine.services.fabric_manager.installed_version;
   const Fact<std::string>& driver = machine.host.driver_version;
-  std::optional<Finding> logged = find_situation(machine, refusal);
-  const bool is_logged_now = logged && !logged->is_history;
-  if (!is_logged_now && installed && driver && installed->value != driver->value) {
+  if (installed && driver && installed->value != driver->value) {
+    withdraw_log_findings(out);
     out.fail(installed_mismatch(machine));
-    return;
-  }
-  if (logged) {
-    out.fail(logged_mismatch(machine, std::move(*logged)));
-  }
-  if (is_logged_now) {
     return;
   }
   if (installed && driver) {

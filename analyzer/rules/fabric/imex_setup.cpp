@@ -11,8 +11,6 @@
 namespace topotriage {
 namespace {
 
-constexpr std::string_view imex_restart_command = "sudo systemctl restart nvidia-imex";
-
 bool is_host_name(std::string_view text) {
   const auto is_allowed = [](char c) {
     return is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_';
@@ -53,19 +51,15 @@ std::optional<Finding> bad_node_entry(const ImexNodeFile& file) {
 }  // namespace
 
 void check_imex_config(const Machine& machine, Verdicts& out) {
-  static const Situation unlisted = {
-      {"imex-address-unlisted"},
-      "IMEX finds none of this node's addresses in its node list, so it cannot tell which node it is.",
-      "Add this node's address to nodes_config.cfg. If it is there, start IMEX after the network is up.",
-      {"ip -brief address", "cat /etc/nvidia-imex/nodes_config.cfg", imex_restart_command}};
   const Imex& imex = machine.services.imex;
   if (has_no_use_for_imex(machine)) {
     if (machine.services.history.latest({"imex-address-unlisted", "imex-error"}) != nullptr) {
       out.harmless("IMEX logs errors, but this machine has no NVLink to other nodes");
     }
+    withdraw_log_findings(out);
     return;
   }
-  if (report_situations(machine, {&unlisted, 1}, out) || !imex.node_file) {
+  if (standing_log_finding(out) != nullptr || !imex.node_file) {
     return;
   }
   if (std::optional<Finding> finding = bad_node_entry(*imex.node_file)) {
@@ -90,13 +84,8 @@ void check_imex_version(const Machine& machine, Verdicts& out) {
 }
 
 void check_imex_channel(const Machine& machine, Verdicts& out) {
-  static const Situation unusable = {
-      {"nccl-mnnvl-failed", "nccl-imex-channel"},
-      "NCCL sees a multi-node NVLink domain and cannot use it: the job has no IMEX channel.",
-      {},
-      {"ls -l /dev/nvidia-caps-imex-channels"}};
   const Imex& imex = machine.services.imex;
-  const bool is_logged = report_situations(machine, {&unusable, 1}, out);
+  const bool is_logged = standing_log_finding(out) != nullptr;
   // Under Kubernetes the host has no node list, and channels exist only in the pods.
   if (imex.nodes.size() < 2 || !imex.is_active || !imex.is_active->value) {
     return;
@@ -117,16 +106,9 @@ void check_imex_channel(const Machine& machine, Verdicts& out) {
   }
 }
 
-void check_imex_imports(const Machine& machine, Verdicts& out) {
-  static const Situation refused = {{"imex-import-failed"},
-                                    "IMEX could not share GPU memory that another node asked for."};
-  report_situations(machine, {&refused, 1}, out);
-}
-
 void check_imex_log_errors(const Machine& machine, Verdicts& out) {
-  static const Situation unknown = {{"imex-error"}, "IMEX logged an error that has no known signature."};
-  if (!has_no_use_for_imex(machine)) {
-    report_situations(machine, {&unknown, 1}, out);
+  if (has_no_use_for_imex(machine)) {
+    withdraw_log_findings(out);
   }
 }
 

@@ -70,11 +70,11 @@ void explain_unseen_switches(const Machine& machine, Finding& finding) {
 std::vector<std::string> ports_named_by(const std::vector<LogEvent>& events) {
   std::vector<std::string> ports;
   for (const LogEvent& event : events) {
-    if (!event.details.contains("port")) {
+    if (!event.details.contains("switch_port")) {
       continue;
     }
     std::string port =
-        fmt::format("port {} of switch {}", event.details.at("port"), event.details.at("switch"));
+        fmt::format("port {} of switch {}", event.details.at("switch_port"), event.details.at("switch"));
     if (std::ranges::find(ports, port) == ports.end()) {
       ports.push_back(std::move(port));
     }
@@ -85,10 +85,7 @@ std::vector<std::string> ports_named_by(const std::vector<LogEvent>& events) {
 }  // namespace
 
 void check_nvswitch_count(const Machine& machine, Verdicts& out) {
-  static const Situation no_topology = {
-      {"fm-switch-count"},
-      "Fabric Manager found a number of NVSwitches that fits no baseboard, so one is missing."};
-  const bool is_logged = report_situations(machine, {&no_topology, 1}, out);
+  const bool is_logged = standing_log_finding(out) != nullptr;
   const std::optional<int> expected = machine.platform.expected_nvswitches;
   if (std::optional<Finding> finding = too_few_nvswitches(machine)) {
     out.fail(std::move(*finding));
@@ -103,46 +100,34 @@ void check_nvswitch_count(const Machine& machine, Verdicts& out) {
 }
 
 void check_fm_sees_switches(const Machine& machine, Verdicts& out) {
-  static const Situation nothing_to_do = {{"fm-nothing-to-do"}, "Fabric Manager found no NVSwitch."};
-  if (is_fabric_manager_unneeded(machine)) {
+  if (withdraw_if_unneeded(machine, out)) {
     return;
   }
-  std::optional<Finding> finding = find_situation(machine, nothing_to_do);
-  if (!finding || finding->is_history) {
-    pass_if_started(machine, out);
-  } else {
+  if (Finding* finding = standing_log_finding(out)) {
     explain_unseen_switches(machine, *finding);
-  }
-  if (finding) {
-    out.fail(std::move(*finding));
+  } else {
+    pass_if_started(machine, out);
   }
 }
 
 void check_trunk_links(const Machine& machine, Verdicts& out) {
-  static const Situation link_down = {{"fm-trunk-down", "nvlsm-port-down"},
-                                      "An NVLink at a switch went down."};
-  std::optional<Finding> finding = find_situation(machine, link_down);
-  if (!finding) {
-    return;
+  for (Finding& finding : out.findings) {
+    const std::vector<std::string> ports = ports_named_by(finding.events);
+    const std::string where = ports.empty() ? "" : ": " + list_in_words(ports, 4);
+    if (finding.is_history) {
+      reword(finding).say("An NVLink went down and came back{}.", where);
+    } else if (finding.event == event::fm_trunk_down) {
+      reword(finding).say("A link between two NVLink switches is down{}.", where);
+    } else if (finding.event != event::nvlsm_port_down) {
+      continue;  // a site's wording
+    } else if (machine.platform.mount == GpuMount::managed_board) {
+      // An HGX has no trunks, and resetting a GPU takes its ports down.
+      reword(finding).say("NVLSM saw a link to a GPU go down, as it does at every GPU reset{}.", where)
+          .rate(Severity::info).advise(Action::collect_more, "Check that all links are up now.").run(missing::nvlink_status.command);
+    } else {
+      reword(finding).say("NVLSM saw a link go down, and not come back{}.", where).rate(Severity::warning);
+    }
   }
-  const std::vector<std::string> ports = ports_named_by(finding->events);
-  const std::string where = ports.empty() ? "" : ": " + list_in_words(ports, 4);
-  if (finding->is_history) {
-    finding->message = fmt::format("An NVLink went down and came back{}.", where);
-  } else if (finding->events.front().kind == "fm-trunk-down") {
-    finding->message = fmt::format("A link between two NVLink switches is down{}.", where);
-  } else if (machine.platform.mount == GpuMount::managed_board) {
-    // An HGX has no trunks, and resetting a GPU takes its ports down.
-    finding->severity = Severity::info;
-    finding->message =
-        fmt::format("NVLSM saw a link to a GPU go down, as it does at every GPU reset{}.", where);
-    finding->fix = "Check that all links are up now.";
-    finding->commands = {std::string(missing::nvlink_status.command)};
-  } else {
-    finding->severity = Severity::warning;
-    finding->message = fmt::format("NVLSM saw a link go down, and not come back{}.", where);
-  }
-  out.fail(std::move(*finding));
 }
 
 }  // namespace topotriage

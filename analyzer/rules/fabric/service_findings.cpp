@@ -8,71 +8,17 @@
 namespace topotriage {
 namespace {
 
-std::optional<Finding> situation_among(const std::vector<LogEvent>& events, const Situation& situation) {
-  constexpr size_t most_evidence = 6;
-  Finding finding{.severity = situation.severity.value_or(severity_of_entry),
-                  .fix = std::string(situation.fix)};
-  std::vector<std::string> names;
-  for (const std::string_view kind : situation.kinds) {
-    for (const LogEvent& event : events) {
-      if (event.kind != kind) {
-        continue;
-      }
-      finding.events.push_back(event);
-      if (finding.evidence.size() < most_evidence) {
-        finding.evidence.push_back(event.last.evidence);
-      }
-      if (!event.variant.empty() && std::ranges::find(names, event.variant) == names.end()) {
-        names.push_back(event.variant);
-      }
-    }
-  }
-  if (finding.events.empty()) {
-    return std::nullopt;
-  }
-  finding.message = fmt::format(fmt::runtime(situation.message), list_in_words(names));
-  finding.commands.assign(situation.commands.begin(), situation.commands.end());
-  return finding;
-}
-
 bool is_unit_killed(const std::optional<UnitStatus>& unit) {
   return unit && (unit->detail == "signal" || unit->detail == "core-dump" || unit->detail == "oom-kill");
 }
 
 }  // namespace
 
-std::optional<Finding> find_situation(const Machine& machine, const Situation& situation) {
-  const ServiceHistory& history = machine.services.history;
-  if (std::optional<Finding> current = situation_among(history.current, situation)) {
-    return current;
+bool withdraw_if_unneeded(const Machine& machine, Verdicts& out) {
+  if (is_fabric_manager_unneeded(machine)) {
+    withdraw_log_findings(out);
   }
-  std::optional<Finding> past = situation_among(history.past, situation);
-  if (past) {
-    past->severity = Severity::info;
-    past->is_history = true;
-    if (std::ranges::count(past->events, 0, &LogEvent::boot) > 0) {
-      past->message += " A later start got past it.";
-    }
-    past->fix = "Nothing, unless it comes back.";
-    past->commands.clear();
-  }
-  return past;
-}
-
-bool report_situations(const Machine& machine, std::span<const Situation> situations, Verdicts& out) {
-  std::vector<Finding> findings;
-  for (const Situation& situation : situations) {
-    if (std::optional<Finding> finding = find_situation(machine, situation)) {
-      findings.push_back(std::move(*finding));
-    }
-  }
-  const bool is_any_current = !std::ranges::all_of(findings, &Finding::is_history);
-  for (Finding& finding : findings) {
-    if (!finding.is_history || !is_any_current) {
-      out.fail(std::move(finding));
-    }
-  }
-  return is_any_current;
+  return is_fabric_manager_unneeded(machine);
 }
 
 void pass_if_started(const Machine& machine, Verdicts& out) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "analyzer/model/machine.h"
-#include "analyzer/rules/core/verdicts.h"
+#include "analyzer/rules/core/log_findings.h"
+#include "rulegen/ids.h"
 
 // What the fabric's rules share.
 namespace topotriage {
@@ -16,20 +16,8 @@ inline constexpr std::string_view fm_restart_command = "sudo systemctl restart n
 inline constexpr std::string_view fm_stop_command = "sudo systemctl stop nvidia-fabricmanager";
 inline constexpr std::string_view gpu_reset_command = "sudo nvidia-smi -r";
 
-// Something that a service's log can show, with what to say about it.
-struct Situation {
-  std::vector<std::string_view> kinds;  // of events, the most telling first
-  std::string_view message;             // {} stands for what the lines name, such as a setting
-  std::string_view fix;
-  std::vector<std::string_view> commands;
-  std::optional<Severity> severity;
-};
-
-// The finding for a situation, if the logs show it. One that is over is an info.
-std::optional<Finding> find_situation(const Machine& machine, const Situation& situation);
-
-// Fails each situation that still holds, and says whether any does. If none does, past ones are noted.
-bool report_situations(const Machine& machine, std::span<const Situation> situations, Verdicts& out);
+// Takes back what Fabric Manager's log shows if the machine has no use for it, and says whether that is so.
+bool withdraw_if_unneeded(const Machine& machine, Verdicts& out);
 
 // For a fault that would have stopped Fabric Manager's start, when the logs do not show it.
 void pass_if_started(const Machine& machine, Verdicts& out);

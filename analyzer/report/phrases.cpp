@@ -267,7 +267,7 @@ std::string moment_phrase(const Moment& when) {
 }
 
 std::string event_phrase(const LogEvent& event) {
-  std::string phrase = event.kind == "xid" ? "Xid" : event.kind == "sxid" ? "SXid" : event.kind;
+  std::string phrase(event.kind == "xid" ? "Xid" : event.kind == "sxid" ? "SXid" : event.kind.name);
   if (event.code) {
     phrase += fmt::format(" {}", *event.code);
   }

@@ -137,7 +137,7 @@ ServiceHistory build_service_history(const Facts& facts, const Timeline& timelin
                                      const std::optional<UnitStatus>& fabric_manager_unit) {
   std::vector<LogEvent> events = service_events(facts, timeline);
   if (!may_need_umad(platform)) {
-    std::erase_if(events, [](const LogEvent& event) { return event.kind == "fm-umad-unreadable"; });
+    std::erase_if(events, [](const LogEvent& event) { return event.kind == event::fm_umad_unreadable; });
   }
   std::vector<LogEvent> all = events;
   std::ranges::remove_copy_if(timeline.events, std::back_inserter(all), is_service_event);

@@ -4,6 +4,7 @@
 
 #include "parsers/facts/origin.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -133,12 +134,12 @@ Fact<bool> is_endpoint_listening(const ServiceFacts& facts, const std::string& e
 
 // Fabric Manager's own file never shows its end, so only systemd's lines can say that it is up.
 void follow_fabric_manager_log(FabricManager& manager, const ServiceHistory& history) {
-  const LogEvent* last = history.latest({"fm-starting", "fm-configured", "fm-started", "fm-stopped",
-                                         "fm-killed", "fm-exited", "fm-start-timeout", "fm-restart-loop"});
-  if (last == nullptr || last->kind == "fm-starting") {
+  const LogEvent* last = history.latest({event::fm_starting, event::fm_configured, event::fm_started, event::fm_stopped,
+                                         event::fm_killed, event::fm_exited, event::fm_start_timeout, event::fm_restart_loop});
+  if (last == nullptr || last->kind == event::fm_starting) {
     return;
   }
-  const bool is_up = last->kind == "fm-started" || last->kind == "fm-configured";
+  const bool is_up = last->kind == event::fm_started || last->kind == event::fm_configured;
   if (manager.is_active) {
     // A status that was taken before the log's last line is out of date.
     const bool is_outdated = manager.unit && manager.is_active->evidence == manager.unit->evidence &&
@@ -146,7 +147,7 @@ void follow_fabric_manager_log(FabricManager& manager, const ServiceHistory& his
     if (!is_outdated || manager.is_active->value == is_up) {
       return;
     }
-  } else if (last->kind == "fm-configured") {
+  } else if (last->kind == event::fm_configured) {
     return;
   }
   manager.is_active = {is_up, last->last.evidence};
@@ -179,16 +180,16 @@ void assess_fabric_manager(FabricManager& manager, const ServiceFacts& facts, co
   manager.installed_version = installed_service_version(facts, Service::fabric_manager);
   manager.version = manager.installed_version
                         ? manager.installed_version
-                        : logged_service_version(history, {"fm-launched", "fm-version-mismatch"});
+                        : logged_service_version(history, {event::fm_launched, event::fm_version_mismatch});
   manager.is_installed = service_is_installed(host.manifest_says("fm_installed"), manager.is_active,
                                               manager.installed_version, manager.unit);
   if (manager.is_installed) {
     return;
   }
-  const LogEvent* sign = history.latest({"fm-program-missing", "fm-starting", "fm-launched", "fm-configured",
-                                         "fm-exited", "fm-version-mismatch", "fm-nothing-to-do"});
+  const LogEvent* sign = history.latest({event::fm_program_missing, event::fm_starting, event::fm_launched, event::fm_configured,
+                                         event::fm_exited, event::fm_version_mismatch, event::fm_nothing_to_do});
   if (sign != nullptr) {
-    manager.is_installed = {sign->kind != "fm-program-missing", sign->last.evidence};
+    manager.is_installed = {sign->kind != event::fm_program_missing, sign->last.evidence};
   }
 }
 
@@ -212,7 +213,7 @@ Imex assess_imex(const ServiceFacts& facts, const Host& host, const ServiceHisto
   imex.is_installed =
       service_is_installed(host.manifest_says("imex_installed"), imex.is_active, imex.version, imex.unit);
   if (!imex.version) {
-    imex.version = logged_service_version(history, {"imex-launched"});
+    imex.version = logged_service_version(history, {event::imex_launched});
   }
   imex.domain = last_service_record(facts.imex_domains);
   imex.has_channel = has_imex_channel(facts, host);

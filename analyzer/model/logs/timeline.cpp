@@ -6,6 +6,8 @@
 
 #include "analyzer/model/logs/boots.h"
 #include "parsers/facts/origin.h"
+#include "parsers/rulebook/rule.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -97,12 +99,12 @@ void sort_by_time(std::vector<LogEvent>& events) {
 }
 
 std::vector<LogEvent> merge_events(const LogFacts& facts, const Boots& boots, const PciTree& pci) {
-  using Key = std::tuple<int, std::string, std::optional<Address>, std::optional<int>, std::string>;
+  using Key = std::tuple<int, Event, std::optional<Address>, std::optional<int>, std::string, size_t>;
   std::map<Key, std::vector<LogEvent>> copies_by_key;
   for (LogEvent event : facts.events) {
     event.boot = boots.boot_of(event);
     complete_domain(event, pci);
-    const Key key{event.boot, event.kind, event.device, event.code, event.variant};
+    const Key key{event.boot, event.kind, event.device, event.code, event.variant, event.rule->wording};
     copies_by_key[key].push_back(std::move(event));
   }
 
@@ -158,7 +160,7 @@ void add_logged_device(LoggedDevice& device, const LoggedDevice& more) {
 
 // Only one driver writes each of these, which tells what the device is.
 std::string_view driver_behind(const LogEvent& event) {
-  const std::string& kind = event.kind;
+  const Event kind = event.kind;
   if (kind == "xid" || kind == "off-bus" || kind == "init-failed" || kind == "init-abandoned" ||
       kind == "bar-invalid" || kind == "already-bound") {
     return "nvidia";
@@ -169,7 +171,7 @@ std::string_view driver_behind(const LogEvent& event) {
   if (kind == "link-down" || kind == "dpc") {
     return "pcieport";
   }
-  return kind.starts_with("nic-") ? "mlx5_core" : "";
+  return kind.name.starts_with("nic-") ? "mlx5_core" : "";
 }
 
 }  // namespace
@@ -181,7 +183,7 @@ std::vector<const LogEvent*> Timeline::of_kind(std::string_view kind) const {
 std::vector<const LogEvent*> Timeline::of_kinds(std::initializer_list<std::string_view> kinds) const {
   std::vector<const LogEvent*> found;
   for (const LogEvent& event : events) {
-    if (std::ranges::find(kinds, event.kind) != kinds.end()) {
+    if (std::ranges::find(kinds, event.kind.name) != kinds.end()) {
       found.push_back(&event);
     }
   }
@@ -192,6 +194,12 @@ Timeline build_timeline(const Facts& facts, const PciTree& pci) {
   const LogFacts logs = all_logs(facts);
   const Boots boots(logs);
   Timeline timeline{.events = merge_events(logs, boots, pci)};
+  for (const LogEvent& event : timeline.events) {
+    if (!event.rule->harmless.empty()) {
+      timeline.harmless_notes.insert(event.rule->harmless);
+    }
+  }
+  std::erase_if(timeline.events, [](const LogEvent& event) { return event.kind == event::harmless; });
   add_latest_boot(facts, boots, timeline);
   for (const auto& [source, devices] : logs.devices) {
     for (const auto& [address, device] : devices) {

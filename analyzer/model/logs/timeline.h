@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,8 @@ struct Timeline {
   std::vector<LogEvent> events;       // the oldest first
   Fact<std::string> driver_version;   // as loaded in the latest boot
   std::vector<Evidence> kernel_logs;  // the first line of each kernel log that covers the latest boot
+
+  std::set<std::string_view> harmless_notes;  // on lines that only look alarming
 
   std::optional<Origin> driver_load;  // the last one in the latest boot
   LoggedDevices devices;              // what the logs say of PCI functions, with or without a listing

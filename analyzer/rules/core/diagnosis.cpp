@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/rules/core/checks.h"
+#include "analyzer/rules/core/log_findings.h"
 #include "analyzer/rules/core/root_cause.h"
 #include "rulegen/ids.h"
 
@@ -46,12 +47,16 @@ void apply_site_choices(Finding& finding, const Policy& policy) {
 
 void run_checks(const Machine& machine, const Rulebook& rulebook, VerdictsByCode& all) {
   for (const auto& [code, definition] : rulebook.codes()) {
-    all.try_emplace(definition->code, *definition);
+    all.try_emplace(definition->code, *definition).first->second.rulebook = &rulebook;
   }
+  add_log_findings(machine, all);
   for (const Rule& rule : rulebook.entries()) {
     for (const Check check : checks_of(rule)) {
       check(machine, all.at(rule.code));
     }
+  }
+  for (auto& [code, verdicts] : all) {
+    judge_silence(machine, verdicts);
   }
 }
 
@@ -192,6 +197,9 @@ Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& poli
   diagnosis.ignored = order_by_cause(diagnosis.machine, rulebook, std::move(diagnosis.ignored));
   for (CheckTally& tally : diagnosis.checks) {
     settle_failures(tally, diagnosis);
+  }
+  for (const std::string_view note : diagnosis.machine.timeline.harmless_notes) {
+    add_once(diagnosis.harmless, note);
   }
   list_open_questions(diagnosis);
   diagnosis.labels = derive_labels(diagnosis.machine);

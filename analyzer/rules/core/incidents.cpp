@@ -144,8 +144,8 @@ std::vector<Incident> incidents_by_moment(const LogEvents& events) {
   return joined;
 }
 
-Finding finding_for_incident(const Machine& machine, const Incident& incident, Severity severity) {
-  Finding finding{.severity = severity, .devices = incident.devices};
+FindingBuilder report_incident(const Machine& machine, const Incident& incident, Severity severity, Verdicts& out) {
+  Finding& finding = out.fail(incident.devices).rate(severity).finding();
   finding.is_history = incident.first().boot < 0 && has_whole_kernel_log(machine);
   if (finding.is_history) {
     finding.severity = severity == Severity::error ? Severity::warning : Severity::info;
@@ -156,7 +156,13 @@ Finding finding_for_incident(const Machine& machine, const Incident& incident, S
     }
   }
   add_incident_evidence(incident, finding);
-  return finding;
+  return FindingBuilder(finding);
+}
+
+Finding finding_for_incident(const Machine& machine, const Incident& incident, Severity severity) {
+  const Rule blank;
+  Verdicts draft(blank);
+  return report_incident(machine, incident, severity, draft).finding();
 }
 
 void report_from_log(const Machine& machine, DeviceRole subject, std::vector<Finding> findings,
@@ -167,6 +173,19 @@ void report_from_log(const Machine& machine, DeviceRole subject, std::vector<Fin
     }
     return;
   }
+  pass_on_quiet_log(machine, subject, out);
+}
+
+void report_each(const Machine& machine, DeviceRole subject, const std::vector<Incident>& incidents, ReportIncident report, Verdicts& out) {
+  for (const Incident& incident : incidents) {
+    report(machine, incident, out);
+  }
+  if (incidents.empty()) {
+    pass_on_quiet_log(machine, subject, out);
+  }
+}
+
+void pass_on_quiet_log(const Machine& machine, DeviceRole subject, Verdicts& out) {
   const std::optional<bool> has_subject =
       subject == DeviceRole::unknown ? true : has_device_in_role(machine, subject);
   if (has_subject == false) {

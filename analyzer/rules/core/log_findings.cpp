@@ -84,14 +84,15 @@ void report_topic(const Machine& machine, const LogEvents& events, bool is_over,
       continue;
     }
     const LogEvents leading = events_worded_like(*entry, incident);
-    Finding& finding = out.fail_as(*entry, incident.devices).finding();
+    Verdicts draft(*entry);
+    Finding& finding = out.findings.emplace_back(report_incident(machine, incident, entry->severity, draft).finding());
+    ++out.failed;
     finding.is_from_entry = true;
     finding.part = logged_detail(*leading.front(), "port");
     word_from_entry(*entry, leading, finding);
     if (finding.message.empty()) {
       finding.message = out.definition->meaning;
     }
-    attach_incident(machine, incident, finding);
     cite_leading_lines_first(leading, finding);
     if (is_over) {
       mark_as_over(*entry, finding);

@@ -6,6 +6,7 @@
 #include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -75,12 +76,12 @@ Finding not_running_finding(const Machine& machine) {
   Finding finding;
   if (was_killed(machine)) {
     finding = died_finding(machine, "was killed or crashed,");
-  } else if (history.latest({"fm-exited"}) != nullptr || (unit && unit->active_state == "failed")) {
+  } else if (history.latest({event::fm_exited}) != nullptr || (unit && unit->active_state == "failed")) {
     finding = died_finding(machine, "exited with an error after a good start,");
   } else {
     finding = stopped_finding(machine);
   }
-  const LogEvent* end = history.latest({"fm-killed", "fm-exited", "fm-stopped"});
+  const LogEvent* end = history.latest({event::fm_killed, event::fm_exited, event::fm_stopped});
   if (end != nullptr && end->last.evidence != finding.evidence.front()) {
     finding.evidence.push_back(end->last.evidence);
   }
@@ -117,7 +118,7 @@ void check_fm_installed(const Machine& machine, Verdicts& out) {
   }
   // Being installed says too little to make a verdict clean by itself.
   const bool shows_outcome = manager.is_active || has_failed_start(machine) ||
-                             machine.services.history.latest({"fm-configured"}) != nullptr;
+                             machine.services.history.latest({event::fm_configured}) != nullptr;
   if (!manager.is_installed || (manager.is_installed->value && !shows_outcome)) {
     out.skip(missing::fm_status);
   } else if (manager.is_installed->value) {
@@ -166,8 +167,8 @@ void check_fm_needed(const Machine& machine, Verdicts& out) {
                              machine.platform.reason),
       .commands = {"sudo systemctl disable --now nvidia-fabricmanager"}};
   for (const LogEvent* event :
-       {services.history.latest({"fm-nothing-to-do", "fm-version-mismatch"}),
-        services.history.latest({"fm-error"}), services.history.latest({"fm-exited"})}) {
+       {services.history.latest({event::fm_nothing_to_do, event::fm_version_mismatch}),
+        services.history.latest({event::fm_error}), services.history.latest({event::fm_exited})}) {
     if (event != nullptr) {
       finding.evidence.push_back(event->last.evidence);
     }

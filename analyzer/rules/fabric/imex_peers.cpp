@@ -8,6 +8,7 @@
 #include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -131,7 +132,7 @@ void check_imex_peers(const Machine& machine, Verdicts& out) {
   const bool has_peers = imex.nodes.size() > 1;
   const bool is_down = imex.is_active && !imex.is_active->value;
   const bool has_failed = is_down && imex.unit && imex.unit->active_state == "failed";
-  const LogEvent* dcgm = machine.services.history.latest({"imex-dcgm-unhealthy"});
+  const LogEvent* dcgm = machine.services.history.latest({event::imex_dcgm_unhealthy});
   if (has_peers && (has_failed || dcgm != nullptr)) {
     out.fail({.severity = Severity::warning,
               .message = fmt::format(

@@ -7,6 +7,7 @@
 #include "analyzer/rules/fabric/service_findings.h"
 #include "parsers/facts/ip_address.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -53,7 +54,7 @@ std::optional<Finding> bad_node_entry(const ImexNodeFile& file) {
 void check_imex_config(const Machine& machine, Verdicts& out) {
   const Imex& imex = machine.services.imex;
   if (has_no_use_for_imex(machine)) {
-    if (machine.services.history.latest({"imex-address-unlisted", "imex-error"}) != nullptr) {
+    if (machine.services.history.latest({event::imex_address_unlisted, event::imex_error}) != nullptr) {
       out.harmless("IMEX logs errors, but this machine has no NVLink to other nodes");
     }
     withdraw_log_findings(out);

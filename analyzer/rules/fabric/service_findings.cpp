@@ -4,6 +4,7 @@
 
 #include "analyzer/model/gpu/clique.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -26,8 +27,8 @@ void pass_if_started(const Machine& machine, Verdicts& out) {
   if (is_fabric_manager_unneeded(machine) || history.explains_failed_start()) {
     return;
   }
-  const LogEvent* last = history.latest({"fm-starting", "fm-configured", "fm-started"});
-  const bool has_started = last != nullptr && last->kind != "fm-starting" && !has_failed_start(machine);
+  const LogEvent* last = history.latest({event::fm_starting, event::fm_configured, event::fm_started});
+  const bool has_started = last != nullptr && last->kind != event::fm_starting && !has_failed_start(machine);
   if (has_started && !machine.is_damaged(last->last.evidence.source)) {
     out.pass();
   } else {
@@ -46,30 +47,30 @@ bool is_fabric_manager_down(const Machine& machine) {
 
 bool was_killed(const Machine& machine) {
   return is_unit_killed(machine.services.fabric_manager.unit) ||
-         machine.services.history.latest({"fm-killed"}) != nullptr;
+         machine.services.history.latest({event::fm_killed}) != nullptr;
 }
 
 bool has_failed_start(const Machine& machine) {
   const ServiceHistory& history = machine.services.history;
   if (history.explains_failed_start() ||
-      history.latest({"fm-start-timeout", "fm-restart-loop", "fm-configure-failed",
-                      "fm-switch-query-failed"}) != nullptr) {
+      history.latest({event::fm_start_timeout, event::fm_restart_loop, event::fm_configure_failed,
+                      event::fm_switch_query_failed}) != nullptr) {
     return true;
   }
-  const LogEvent* progress = history.latest({"fm-starting", "fm-configured"});
-  const bool has_run = progress != nullptr && progress->kind == "fm-configured";
+  const LogEvent* progress = history.latest({event::fm_starting, event::fm_configured});
+  const bool has_run = progress != nullptr && progress->kind == event::fm_configured;
   if (has_run || was_killed(machine) || !is_fabric_manager_down(machine)) {
     return false;
   }
   const std::optional<UnitStatus>& unit = machine.services.fabric_manager.unit;
   return (unit && (unit->active_state == "failed" || unit->detail == "auto-restart")) ||
-         history.latest({"fm-exited"}) != nullptr;
+         history.latest({event::fm_exited}) != nullptr;
 }
 
 bool is_fabric_awaited(const Machine& machine) {
   const auto is_waiting = [](const Gpu* gpu) { return has_state(gpu->fabric, FabricState::in_progress); };
   return std::ranges::any_of(machine.gpus.records(), is_waiting) ||
-         machine.services.history.latest({"cuda-not-ready"}) != nullptr;
+         machine.services.history.latest({event::cuda_not_ready}) != nullptr;
 }
 
 std::vector<std::string> fm_install_commands(const Machine& machine, std::string_view driver_version) {

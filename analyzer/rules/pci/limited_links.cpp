@@ -20,7 +20,7 @@ const LoggedDevice& logged_device_or_blank(const Machine& machine, std::optional
 
 // QEMU's ports claim 2.5 GT/s whatever the real link does, and Grace's GPU uplinks are x1 by design.
 bool is_limit_by_design(const Machine& machine, const LogEvent& event) {
-  const auto vendor = logged_device_or_blank(machine, parse_address(logged_detail(event, "port"))).vendor_id;
+  const auto vendor = logged_device_or_blank(machine, parse_address(logged_detail(event, "link_at"))).vendor_id;
   return machine.host.is_guest == true || vendor == 0x1b36 || vendor == 0x10de;
 }
 
@@ -71,7 +71,7 @@ void report_limited_links(const Machine& machine, bool wants_width, Verdicts& ou
     Finding finding = finding_for_incident(machine, incident, is_odd ? Severity::warning : Severity::info);
     finding.message = fmt::format(
         "At boot the link at {} held it to {} GT/s x{}; it can do {} GT/s x{}. {}",
-        logged_detail(event, "port"), speed, width, logged_number(event, "best_speed"),
+        logged_detail(event, "link_at"), speed, width, logged_number(event, "best_speed"),
         logged_number(event, "best_width"),
         is_odd ? "Most cards of its model have no such limit." : "The slot may be built that way.");
     out.fail(std::move(finding));

@@ -94,8 +94,9 @@ Json matrix_json(const std::optional<Matrix>& matrix) {
 }
 
 Json event_json(const LogEvent* event) {
-  return {{"kind", event->kind.name},   {"code", or_null(event->code)},       {"device", or_null(event->device)},
-          {"count", event->count}, {"variant", or_null(event->variant)}, {"boot", event->boot}};
+  return {{"kind", event->kind.name},           {"code", or_null(event->code)},
+          {"device", or_null(event->device)},   {"count", event->count},
+          {"variant", or_null(event->variant)}, {"boot", event->boot}};
 }
 
 Json events_json(const Machine& machine) {

@@ -56,7 +56,8 @@ bool wants_every_line(const Format& format) {
 
 }  // namespace
 
-TextFormats::TextFormats(TextContext& context) : context_(context), log_(context), readers_(all_formats().size()) {
+TextFormats::TextFormats(TextContext& context)
+    : context_(context), log_(context), readers_(all_formats().size()) {
   for (size_t format = 0; format < readers_.size(); ++format) {
     if (wants_every_line(all_formats()[format])) {
       wake(format, std::numeric_limits<uint64_t>::max());

@@ -50,7 +50,7 @@ struct LogFacts {
   std::vector<LogEvent> events;
   std::vector<LogStretch> stretches;             // those of one source are in the order of its lines
   std::map<std::string, LoggedDevices> devices;  // by source
-  HostFacts host;  // what its boots say of it, in a file that several hosts share
+  HostFacts host;                 // what its boots say of it, in a file that several hosts share
   std::set<size_t> entries_read;  // positions in the rulebook
 };
 

@@ -64,7 +64,8 @@ std::string without_quiet_message(std::string_view line) {
     return std::string(line);
   }
   const std::string trimmed = std::string(line.data(), parts.message.data()).append(removal_mark);
-  return looks_like_kernel(read_log_message({remove_paste_marks(trimmed, false).text})) ? trimmed : std::string(line);
+  return looks_like_kernel(read_log_message({remove_paste_marks(trimmed, false).text})) ? trimmed
+                                                                                        : std::string(line);
 }
 
 void LineSelector::add(const Line& line, LineUse use, const Format* format) {
@@ -81,7 +82,8 @@ void LineSelector::add(const Line& line, LineUse use, const Format* format) {
       !host.empty() && prefixes_.size() < most_prefixes) {
     prefixes_.emplace(host);
   }
-  const size_t lines_above = format == nullptr ? 0 : std::min(format->for_redact.lines_above, waiting_.size());
+  const size_t lines_above =
+      format == nullptr ? 0 : std::min(format->for_redact.lines_above, waiting_.size());
   for (size_t above = 1; above <= lines_above; ++above) {
     waiting_[waiting_.size() - above].is_needed = true;
   }

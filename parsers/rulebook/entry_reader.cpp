@@ -14,9 +14,9 @@ namespace topotriage {
 namespace {
 
 constexpr auto entry_keys = std::to_array<std::string_view>(
-    {"code",     "event",    "groups",   "meaning",  "gravity",    "watches",  "checks", "explains",
-     "severity", "blames",   "action",   "reason",   "message",    "brief",    "fix",    "commands",
-     "at_least", "together", "harmless", "log",      "cue",        "pattern",  "reader", "distinct",
+    {"code",     "event",    "groups",   "meaning",  "gravity",    "watches",   "checks", "explains",
+     "severity", "blames",   "action",   "reason",   "message",    "brief",     "fix",    "commands",
+     "at_least", "together", "harmless", "log",      "cue",        "pattern",   "reader", "distinct",
      "anywhere", "fallback", "match",    "no_match", "cleared_by", "overrides", "like"});
 
 // An entry that sets one of these words a finding of its own.
@@ -189,7 +189,7 @@ Rule read_entry(const RuleValue& entry, size_t position, const Rule* parent, Rul
   rule.position = position;
   rule.gravity = usual_gravity;
   const bool is_alike = parent != nullptr && (parent->event == rule.event || entry.find("like") != nullptr ||
- (parent->event.empty() && rule.event.name == rule.code.name));
+                                              (parent->event.empty() && rule.event.name == rule.code.name));
   if (parent != nullptr) {
     inherit_finding(*parent, is_alike, rule);
   }

@@ -12,8 +12,8 @@ inline bool needs_prose_guard(const Rule& rule) {
   return !rule.anywhere && rule.log != LogKind::kernel;
 }
 
-// A message follows nothing, or a prefix such as "host:", "[ERROR]", "pod |", "msg=" or a time. In prose a word
-// comes before it.
+// A message follows nothing, or a prefix such as "host:", "[ERROR]", "pod |", "msg=" or a time. In prose a
+// word comes before it.
 bool is_message_start(std::string_view lead);
 
 }  // namespace topotriage

@@ -62,7 +62,7 @@ Diagnosis with_hostile_fields(Diagnosis diagnosis) {
   for (NicBoard& board : machine.nic_boards) {
     board.serial = board.model = text;
   }
-  machine.timeline.events.push_back({.kind = "xid", .variant = text, .first = {.evidence = evidence}});
+  machine.timeline.events.push_back({.kind = Event("xid"), .variant = text, .first = {.evidence = evidence}});
   Finding finding{.code = Code("gpu-off-bus"),
                   .severity = Severity::error,
                   .message = text,

@@ -85,7 +85,7 @@ TEST_CASE("the heat map sets a weak pair and a missing cell apart") {
 TEST_CASE("the timeline keeps boots apart, and the latest events of a long log") {
   Diagnosis diagnosis;
   for (int code = 0; code < 205; ++code) {
-    diagnosis.machine.timeline.events.push_back({.kind = "xid", .code = code, .boot = code < 100 ? -1 : 0});
+    diagnosis.machine.timeline.events.push_back({.kind = Event("xid"), .code = code, .boot = code < 100 ? -1 : 0});
   }
   const std::string timeline = html_timeline(diagnosis).text;
   CHECK(contains(timeline, "5 earlier events left out"));

@@ -3,8 +3,7 @@
 #include "analyzer/compare/record.h"
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
-#include "parsers/formats/log/service_signatures.h"
-#include "parsers/formats/log/signatures.h"
+#include "parsers/rulebook/rulebook.h"
 #include "tests/fuzz/machine.h"
 
 namespace topotriage::fuzz {
@@ -32,16 +31,18 @@ std::string part_of_fixture(std::string_view name, std::string_view part_of_path
 }
 
 // A few to a seed, so that the rules have events to relate.
-template <typename Signatures>
-void add_signature_samples(const Signatures& signatures, std::string_view tag,
-                           std::vector<std::string>& seeds) {
-  constexpr size_t lines_in_seed = 8;
-  for (size_t i = 0; i < signatures.size(); ++i) {
-    if (i % lines_in_seed == 0) {
+void add_rule_examples(LogKind log, std::string_view tag, std::vector<std::string>& seeds) {
+  constexpr size_t lines_in_seed = 16;
+  size_t lines = 0;
+  for (const Rule& rule : builtin_rulebook().entries()) {
+    if (rule.log != log || rule.matches.empty()) {
+      continue;
+    }
+    if (lines % lines_in_seed == 0) {
       seeds.emplace_back();
     }
-    seeds.back() +=
-        fmt::format("Mar 02 03:12:0{} node01 {}: {}\n", i % lines_in_seed, tag, signatures[i].sample);
+    seeds.back() += fmt::format("Mar 02 03:12:{:02} node01 {}: {}\n", lines++ % lines_in_seed, tag,
+                                rule.matches.front().text);
   }
 }
 
@@ -104,7 +105,7 @@ std::vector<std::string> gpu_seeds() {
 
 std::vector<std::string> kernel_seeds() {
   std::vector<std::string> seeds = {part_of_fixture("hgx-h100-gpu-off-bus", "kernel")};
-  add_signature_samples(kernel_signatures(), "kernel", seeds);
+  add_rule_examples(LogKind::kernel, "kernel", seeds);
   return seeds;
 }
 
@@ -112,7 +113,9 @@ std::vector<std::string> fabric_seeds() {
   std::vector<std::string> seeds = {part_of_fixture("hgx-a100-fm-mismatch", "fabricmanager"),
                                     part_of_fixture("hgx-b200-no-ib-umad", "fabricmanager"),
                                     part_of_fixture("gb300", "nodes_config")};
-  add_signature_samples(service_signatures(), "nv-fabricmanager[812]", seeds);
+  add_rule_examples(LogKind::service, "nv-fabricmanager[812]", seeds);
+  add_rule_examples(LogKind::job, "python[812]", seeds);
+  add_rule_examples(LogKind::any, "launcher[812]", seeds);
   return seeds;
 }
 

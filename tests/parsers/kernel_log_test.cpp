@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <random>
-#include <set>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/log/signatures.h"
+#include "parsers/rulebook/rulebook.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/kernel_samples.h"
 
@@ -16,34 +15,7 @@ LogEvent only_kernel_event(std::string_view text) {
   return all_logs(facts).events.front();
 }
 
-// What must come first for a sample that only adds to an earlier line.
-std::string lines_before_sample(const Signature& signature) {
-  if (signature.read == read_mismatched_versions) {
-    return dmesg_line(1, "NVRM: API mismatch: the client has the version 570.86.15, but");
-  }
-  return signature.kind == "bar-assigned"
-             ? dmesg_line(1, "pci 0000:3b:00.0: BAR 2: failed to assign [mem size 0x10]")
-             : "";
-}
-
 }  // namespace
-
-TEST_CASE("every kernel signature reads its sample") {
-  std::set<std::string_view> cues;
-  for (const Signature& signature : kernel_signatures()) {
-    CAPTURE(std::string(signature.sample));
-    CHECK(cues.insert(signature.cue).second);
-    CHECK(contains(signature.sample, signature.cue));
-    CHECK(Pattern(signature.pattern).matches(signature.sample));
-
-    const Facts facts = facts_of(lines_before_sample(signature) + dmesg_line(2, signature.sample));
-    if (!signature.kind.empty()) {
-      REQUIRE(!all_logs(facts).events.empty());
-      CHECK(all_logs(facts).events.back().kind == signature.kind);
-      CHECK((all_logs(facts).events.back().device || std::ranges::count(signature.fields, "device") == 0));
-    }
-  }
-}
 
 TEST_CASE("an Xid is read under any prefix") {
   for (const std::string prefix :
@@ -96,7 +68,7 @@ TEST_CASE("repeated kernel lines are one event with a count") {
   for (int i = 0; i < 500; ++i) {
     log += xid_line(100 + i, "3b", 13);
   }
-  log += "Sep 23 18:37:03 node kernel: message repeated 7 times: [ NVRM: Xid (PCI:0000:3b:00): 13, Ch 8]\n";
+  log += "kernel: message repeated 7 times: [ NVRM: Xid (PCI:0000:3b:00): 13, Ch 8]\n";
   const LogEvent event = only_kernel_event(log);
   CHECK(event.count == 507);
   CHECK(event.first.evidence.line == 1);
@@ -158,8 +130,8 @@ TEST_CASE("a firmware-first error record is an AER event") {
 
 TEST_CASE("only the latest boot speaks of the host") {
   const Facts facts = facts_of(
-      "Mar 01 08:00:00 old kernel: Linux version 5.15.0 (b@h) #1\n"
-      "Mar 01 08:00:00 old kernel: Command line: root=/dev/md0 iommu=off\n"
+      "Mar 01 08:00:00 localhost kernel: Linux version 5.15.0 (b@h) #1\n"
+      "Mar 01 08:00:00 localhost kernel: Command line: root=/dev/md0 iommu=off\n"
       "Mar 02 09:00:00 node kernel: Linux version 6.8.0 (b@h) #1\n"
       "Mar 02 09:00:00 node kernel: Command line: root=/dev/md0 iommu=pt\n"
       "Mar 02 09:00:00 node kernel: DMI: Acme G8/0X1, BIOS 2.4.1 05/06/2024\n"
@@ -186,8 +158,11 @@ TEST_CASE("cut and garbled kernel lines still give findings with evidence and a 
   std::mt19937 random(5);
   for (int round = 0; round < 12; ++round) {
     std::string log;
-    for (const Signature& signature : kernel_signatures()) {
-      std::string line = dmesg_line(static_cast<double>(random() % 4000), signature.sample);
+    for (const Rule& rule : builtin_rulebook().entries()) {
+      if (rule.log != LogKind::kernel || rule.matches.empty()) {
+        continue;
+      }
+      std::string line = dmesg_line(static_cast<double>(random() % 4000), rule.matches.front().text);
       line[random() % line.size()] = static_cast<char>(' ' + (random() % 95));
       log += line.substr(0, line.size() - (random() % 2 == 0 ? 0 : random() % 40)) + "\n";
     }

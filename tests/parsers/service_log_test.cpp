@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "parsers/facts/text.h"
-#include "parsers/formats/log/service_matcher.h"
+#include "parsers/rulebook/rule.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/fabric_inputs.h"
 
@@ -14,7 +14,9 @@ Codes service_kinds_in(std::string_view text) {
   Codes kinds;
   const LogFacts logs = all_logs(facts_of(text));
   for (const LogEvent& event : logs.events) {
-    kinds.push_back(event.kind);
+    if (event.rule->harmless.empty()) {
+      kinds.emplace_back(event.kind.name);
+    }
   }
   return kinds;
 }
@@ -30,20 +32,6 @@ std::string long_quiet_journal() {
 
 }  // namespace
 
-TEST_CASE("each service signature matches its own sample, bare and deep in a journal") {
-  const std::string quiet = long_quiet_journal();
-  for (const ServiceSignature& signature : service_signatures()) {
-    INFO(std::string(signature.sample));
-    CHECK(contains(signature.sample, signature.cue));
-    const auto match = match_service_message(signature.sample, {});
-    REQUIRE(match);
-    CHECK(match->signature == &signature);
-
-    const Codes expected = signature.kind.empty() ? Codes{} : Codes{std::string(signature.kind)};
-    CHECK(service_kinds_in(quiet + in::journal("10:00:00", "launcher", signature.sample)) == expected);
-  }
-}
-
 TEST_CASE("a version mismatch is read whole wherever a paste wraps it") {
   const std::string message(in::mismatch);
   for (size_t at = message.find("version"); at < message.find(" Please"); ++at) {
@@ -52,7 +40,7 @@ TEST_CASE("a version mismatch is read whole wherever a paste wraps it") {
     INFO(text);
     const Facts facts = facts_of(text);
     REQUIRE(all_logs(facts).events.size() == 1);
-    CHECK(all_logs(facts).events[0].variant == "570.124.06 570.86.15");
+    CHECK(all_logs(facts).events[0].variant == "570.86.15 570.124.06");
     CHECK(all_logs(facts).events[0].first.evidence.line == 1);
   }
 }

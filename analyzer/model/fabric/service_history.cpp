@@ -5,8 +5,8 @@
 #include <map>
 #include <tuple>
 
-#include "parsers/facts/origin.h"
 #include "analyzer/model/logs/recoveries.h"
+#include "parsers/facts/origin.h"
 #include "parsers/rulebook/rule.h"
 #include "rulegen/ids.h"
 
@@ -24,7 +24,8 @@ bool is_reason_for_failed_start(const LogEvent& event) {
 }
 
 bool is_mended_by_good_start(const LogEvent& event) {
-  return event.rule->log == LogKind::service && std::ranges::count(event.rule->cleared_by, event::fm_configured.name) > 0;
+  return event.rule->log == LogKind::service &&
+         std::ranges::count(event.rule->cleared_by, event::fm_configured.name) > 0;
 }
 
 bool is_service_event(const LogEvent& event) {
@@ -95,7 +96,8 @@ class StartAttempts {
 
  private:
   const LogEvent* latest(Event kind) const {
-    return latest_service_event(events_, [&](const LogEvent& event) { return event.boot == 0 && event.kind == kind; });
+    return latest_service_event(events_,
+                                [&](const LogEvent& event) { return event.boot == 0 && event.kind == kind; });
   }
 
   static bool follows(const LogEvent* later, const LogEvent& event) {
@@ -147,7 +149,8 @@ ServiceHistory build_service_history(const Facts& facts, const Timeline& timelin
   for (const LogEvent& event : events) {
     // Whether a kernel's fault has ended with its boot depends on the log of the next one.
     const bool has_ended = event.boot < 0 && event.rule->log != LogKind::kernel;
-    (has_ended || recoveries.clear(event) || attempts.supersede(event) ? history.past : history.current).push_back(event);
+    (has_ended || recoveries.clear(event) || attempts.supersede(event) ? history.past : history.current)
+        .push_back(event);
   }
   return history;
 }

@@ -10,8 +10,8 @@
 
 namespace topotriage {
 
-// The events of services and jobs, and those that make a finding by themselves, split by whether it still holds. Both lists have the oldest
-// event first.
+// The events of services and jobs, and those that make a finding by themselves, split by whether it still
+// holds. Both lists have the oldest event first.
 struct ServiceHistory {
   using Kinds = std::initializer_list<Event>;
 

@@ -134,8 +134,9 @@ Fact<bool> is_endpoint_listening(const ServiceFacts& facts, const std::string& e
 
 // Fabric Manager's own file never shows its end, so only systemd's lines can say that it is up.
 void follow_fabric_manager_log(FabricManager& manager, const ServiceHistory& history) {
-  const LogEvent* last = history.latest({event::fm_starting, event::fm_configured, event::fm_started, event::fm_stopped,
-                                         event::fm_killed, event::fm_exited, event::fm_start_timeout, event::fm_restart_loop});
+  const LogEvent* last =
+      history.latest({event::fm_starting, event::fm_configured, event::fm_started, event::fm_stopped,
+                      event::fm_killed, event::fm_exited, event::fm_start_timeout, event::fm_restart_loop});
   if (last == nullptr || last->kind == event::fm_starting) {
     return;
   }
@@ -186,8 +187,9 @@ void assess_fabric_manager(FabricManager& manager, const ServiceFacts& facts, co
   if (manager.is_installed) {
     return;
   }
-  const LogEvent* sign = history.latest({event::fm_program_missing, event::fm_starting, event::fm_launched, event::fm_configured,
-                                         event::fm_exited, event::fm_version_mismatch, event::fm_nothing_to_do});
+  const LogEvent* sign =
+      history.latest({event::fm_program_missing, event::fm_starting, event::fm_launched, event::fm_configured,
+                      event::fm_exited, event::fm_version_mismatch, event::fm_nothing_to_do});
   if (sign != nullptr) {
     manager.is_installed = {sign->kind != event::fm_program_missing, sign->last.evidence};
   }

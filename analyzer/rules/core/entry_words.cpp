@@ -63,7 +63,8 @@ std::optional<std::string> command_for_event(std::string_view command, const Log
 
 void word_from_entry(const Rule& entry, const LogEvents& events, Finding& finding) {
   const auto in_words = [&](std::string_view text) {
-    return fill_placeholders(text, [&](const Placeholder& placeholder) { return words_for_placeholder(placeholder, events); });
+    return fill_placeholders(
+        text, [&](const Placeholder& placeholder) { return words_for_placeholder(placeholder, events); });
   };
   finding.message = in_words(entry.message);
   finding.brief = in_words(entry.brief);
@@ -73,7 +74,8 @@ void word_from_entry(const Rule& entry, const LogEvents& events, Finding& findin
     const size_t before = finding.commands.size();
     for (const LogEvent* event : events) {
       std::optional<std::string> command = command_for_event(pattern, *event);
-      const bool is_new = command && std::find(finding.commands.begin() + static_cast<ptrdiff_t>(before), finding.commands.end(), *command) == finding.commands.end();
+      const bool is_new = command && std::find(finding.commands.begin() + static_cast<ptrdiff_t>(before),
+                                               finding.commands.end(), *command) == finding.commands.end();
       if (is_new && finding.commands.size() < before + most_listed_values) {
         finding.commands.push_back(std::move(*command));
       }

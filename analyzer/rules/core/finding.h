@@ -37,7 +37,7 @@ struct Finding {
   // For what a log shows. A finding with no events describes the state when the input was taken.
   std::vector<LogEvent> events;
   bool is_from_entry = false;  // a rule file's entry made it, and no check
-  bool is_history = false;  // from an earlier boot, and gone now
+  bool is_history = false;     // from an earlier boot, and gone now
 
   // What rows of causes know it by, beside its code.
   Event event;

@@ -26,7 +26,8 @@ std::map<Topic, LogEvents> events_by_topic(const std::vector<LogEvent>& events) 
   std::map<Topic, LogEvents> topics;
   for (const LogEvent& event : events) {
     if (const Rule& rule = *event.rule; !rule.code.empty()) {
-      topics[{rule.code, rule.reason, logged_detail(event, "port"), logged_detail(event, "host")}].push_back(&event);
+      topics[{rule.code, rule.reason, logged_detail(event, "port"), logged_detail(event, "host")}].push_back(
+          &event);
     }
   }
   return topics;
@@ -48,7 +49,8 @@ const Rule* leading_entry(const Incident& incident) {
   const Rule* lead = nullptr;
   for (const LogEvent* event : incident.events) {
     const Rule* entry = event->rule;
-    if (lines_of_wording[entry->wording] >= entry->at_least && (lead == nullptr || weight(entry) > weight(lead))) {
+    if (lines_of_wording[entry->wording] >= entry->at_least &&
+        (lead == nullptr || weight(entry) > weight(lead))) {
       lead = entry;
     }
   }
@@ -72,7 +74,8 @@ void mark_as_over(const Rule& entry, Finding& finding) {
   builder.rate(Severity::info).advise(Action::none, "Nothing, unless it comes back.");
   finding.is_history = true;
   if (std::ranges::count(finding.events, 0, &LogEvent::boot) > 0) {
-    builder.say("{}", entry.log == LogKind::kernel ? "It has recovered since." : "A later start got past it.");
+    builder.say("{}",
+                entry.log == LogKind::kernel ? "It has recovered since." : "A later start got past it.");
   }
 }
 
@@ -85,7 +88,8 @@ void report_topic(const Machine& machine, const LogEvents& events, bool is_over,
     }
     const LogEvents leading = events_worded_like(*entry, incident);
     Verdicts draft(*entry);
-    Finding& finding = out.findings.emplace_back(report_incident(machine, incident, entry->severity, draft).finding());
+    Finding& finding =
+        out.findings.emplace_back(report_incident(machine, incident, entry->severity, draft).finding());
     ++out.failed;
     finding.is_from_entry = true;
     finding.part = logged_detail(*leading.front(), "port");
@@ -128,7 +132,8 @@ void add_log_findings(const Machine& machine, VerdictsByCode& all) {
 }
 
 void judge_silence(const Machine& machine, Verdicts& out) {
-  const bool is_silent = std::ranges::all_of(out.findings, [](const Finding& finding) { return finding.events.empty(); });
+  const bool is_silent =
+      std::ranges::all_of(out.findings, [](const Finding& finding) { return finding.events.empty(); });
   if (out.definition->watches != Watched::nothing && is_silent) {
     pass_on_quiet_log(machine, role_of_watched(out.definition->watches), out);
   }
@@ -141,8 +146,9 @@ Finding* standing_log_finding(Verdicts& out) {
 }
 
 void withdraw_log_findings(Verdicts& out, const std::function<bool(const Finding&)>& is_wrong) {
-  out.failed -= std::erase_if(
-      out.findings, [&](const Finding& finding) { return finding.is_from_entry && (!is_wrong || is_wrong(finding)); });
+  out.failed -= std::erase_if(out.findings, [&](const Finding& finding) {
+    return finding.is_from_entry && (!is_wrong || is_wrong(finding));
+  });
 }
 
 FindingBuilder reword(Finding& finding) {

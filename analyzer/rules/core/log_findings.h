@@ -8,8 +8,8 @@
 // The findings that entries make with no C++, and what a code's checks can do with them afterwards.
 namespace topotriage {
 
-// One finding for each code, reason and part. Its gravest wording speaks for it. What is over is an info, and is
-// reported only if nothing of its code still holds.
+// One finding for each code, reason and part. Its gravest wording speaks for it. What is over is an info, and
+// is reported only if nothing of its code still holds.
 void add_log_findings(const Machine& machine, VerdictsByCode& all);
 
 // For a code that `watches` something: silence in a whole kernel log of this boot is a pass.

@@ -26,8 +26,12 @@ bool report_nvlink5_prerequisite(const Machine& machine, Verdicts& out) {
     }
     out.fail(Subject::host())
         .say("Fabric Manager runs, but NVLSM, which routes the NVSwitches for it, does not.")
-        .advise(Action::reset_gpu, "Stop the GPU jobs, reset the GPUs and start both again. /var/log/nvlsm.log shows why it ended.")
-        .run(fm_stop_command).run(gpu_reset_command).run(fm_start_command)
+        .advise(
+            Action::reset_gpu,
+            "Stop the GPU jobs, reset the GPUs and start both again. /var/log/nvlsm.log shows why it ended.")
+        .run(fm_stop_command)
+        .run(gpu_reset_command)
+        .run(fm_start_command)
         .cite(nvlsm.is_active->evidence);
     return true;
   }

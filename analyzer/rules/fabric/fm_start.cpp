@@ -15,19 +15,27 @@ void report_unexplained_start(const Machine& machine, Verdicts& out) {
   Finding* finding = standing_log_finding(out);
   const LogEvent* error = machine.services.history.latest({event::fm_error});
   if (finding == nullptr) {
-    const FindingBuilder unit = out.fail(Subject::host()).say("Fabric Manager's unit has failed. The input does not show why.");
+    const FindingBuilder unit =
+        out.fail(Subject::host()).say("Fabric Manager's unit has failed. The input does not show why.");
     finding = &unit.cite(machine.services.fabric_manager.is_active->evidence).finding();
   }
   if (error != nullptr) {
-    const bool says_nothing_more = finding->event != event::fm_switch_query_failed && finding->event != event::fm_configure_failed && finding->event != event::fm_start_timeout;
+    const bool says_nothing_more = finding->event != event::fm_switch_query_failed &&
+                                   finding->event != event::fm_configure_failed &&
+                                   finding->event != event::fm_start_timeout;
     if (says_nothing_more) {
-      reword(*finding).say("Fabric Manager failed to start, with an error that has no known signature.").advise(out.definition->action, out.definition->fix);
+      reword(*finding)
+          .say("Fabric Manager failed to start, with an error that has no known signature.")
+          .advise(out.definition->action, out.definition->fix);
     }
-    finding->evidence.insert(says_nothing_more ? finding->evidence.begin() : finding->evidence.end(), error->last.evidence);
+    finding->evidence.insert(says_nothing_more ? finding->evidence.begin() : finding->evidence.end(),
+                             error->last.evidence);
     finding->events.push_back(*error);
   }
   if (finding->fix == out.definition->fix && machine.platform.mount == GpuMount::managed_board) {
-    FindingBuilder(*finding).advise(Action::collect_more, "Read its log and /var/log/nvlsm.log. NVLSM cannot run on a port of the ConnectX that has isSMDisabled set; give it another.");
+    FindingBuilder(*finding).advise(Action::collect_more,
+                                    "Read its log and /var/log/nvlsm.log. NVLSM cannot run on a port of the "
+                                    "ConnectX that has isSMDisabled set; give it another.");
   }
   if (finding->commands.empty()) {
     FindingBuilder(*finding).run(missing::fm_log.command).run("sudo tail -n 100 /var/log/fabricmanager.log");

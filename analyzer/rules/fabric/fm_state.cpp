@@ -140,7 +140,8 @@ void check_fm_installed(const Machine& machine, Verdicts& out) {
 
 void check_fm_running(const Machine& machine, Verdicts& out) {
   // A missing package and a failed start have codes of their own.
-  const bool is_judged_elsewhere = is_fabric_manager_unneeded(machine) || is_fabric_manager_missing(machine) || has_failed_start(machine);
+  const bool is_judged_elsewhere =
+      is_fabric_manager_unneeded(machine) || is_fabric_manager_missing(machine) || has_failed_start(machine);
   const bool is_state_known = machine.services.fabric_manager.is_active.has_value();
   if (is_judged_elsewhere || is_state_known) {
     withdraw_log_findings(out);

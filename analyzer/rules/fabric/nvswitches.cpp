@@ -122,8 +122,11 @@ void check_trunk_links(const Machine& machine, Verdicts& out) {
       continue;  // a site's wording
     } else if (machine.platform.mount == GpuMount::managed_board) {
       // An HGX has no trunks, and resetting a GPU takes its ports down.
-      reword(finding).say("NVLSM saw a link to a GPU go down, as it does at every GPU reset{}.", where)
-          .rate(Severity::info).advise(Action::collect_more, "Check that all links are up now.").run(missing::nvlink_status.command);
+      reword(finding)
+          .say("NVLSM saw a link to a GPU go down, as it does at every GPU reset{}.", where)
+          .rate(Severity::info)
+          .advise(Action::collect_more, "Check that all links are up now.")
+          .run(missing::nvlink_status.command);
     } else {
       reword(finding).say("NVLSM saw a link go down, and not come back{}.", where).rate(Severity::warning);
     }

@@ -11,10 +11,14 @@ void check_slot_power_of_platform(const Machine& /*machine*/, Verdicts& out) {
     const size_t cards = Incident{.devices = finding.devices}.cards();
     if (finding.is_from_entry && cards >= cards_of_a_platform_quirk) {
       reword(finding)
-          .say("{} cards say that their slots offer too little power ({} W). On so many at once, this is what the platform advertises and not a bad card.",
-               cards, logged_detail(finding.events.front(), "watts"))
+          .say(
+              "{} cards say that their slots offer too little power ({} W). On so many at once, this is what "
+              "the platform advertises and not a bad card.",
+              cards, logged_detail(finding.events.front(), "watts"))
           .rate(Severity::info)
-          .advise(Action::none, "None while the ports come up. If one does not, ask the server's vendor for a BIOS update.");
+          .advise(
+              Action::none,
+              "None while the ports come up. If one does not, ask the server's vendor for a BIOS update.");
     }
   }
 }

@@ -20,7 +20,8 @@ const LoggedDevice& logged_device_or_blank(const Machine& machine, std::optional
 
 // QEMU's ports claim 2.5 GT/s whatever the real link does, and Grace's GPU uplinks are x1 by design.
 bool is_limit_by_design(const Machine& machine, const LogEvent& event) {
-  const auto vendor = logged_device_or_blank(machine, parse_address(logged_detail(event, "link_at"))).vendor_id;
+  const auto vendor =
+      logged_device_or_blank(machine, parse_address(logged_detail(event, "link_at"))).vendor_id;
   return machine.host.is_guest == true || vendor == 0x1b36 || vendor == 0x10de;
 }
 

@@ -21,7 +21,8 @@ LoggedDevice* captured_function(const RuleMatch& match, LogState& log) {
 bool read_kernel_start(const RuleMatch& match, LogState& log) {
   // /proc/version holds the same line.
   const TextContext& file = log.context();
-  if (!match.message.has_prefix && !contains(file.section, "dmesg") && !contains(base_name(file.source), "dmesg")) {
+  if (!match.message.has_prefix && !contains(file.section, "dmesg") &&
+      !contains(base_name(file.source), "dmesg")) {
     return false;
   }
   log.boots().see_kernel_start(match.message);

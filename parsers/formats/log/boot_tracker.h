@@ -23,7 +23,7 @@ class BootTracker {
   };
 
   BootTracker(TextContext& context, EventReducer& events, std::vector<LogStretch>& stretches)
- : context_(context), events_(events), stretches_(stretches) {}
+      : context_(context), events_(events), stretches_(stretches) {}
 
   // Call it for each kernel line before anything is recorded of it.
   void see(const LogMessage& line);

@@ -3,7 +3,10 @@
 namespace topotriage {
 
 Origin origin_of(const LogMessage& message, const TextContext& context) {
-  return {.host = HostName(message.host), .rank = message.rank, .when = message.when, .evidence = context.evidence(message.line)};
+  return {.host = HostName(message.host),
+          .rank = message.rank,
+          .when = message.when,
+          .evidence = context.evidence(message.line)};
 }
 
 // Kinds are few, so their length tells them apart well enough; hashing their text would slow a storm.
@@ -21,7 +24,8 @@ size_t EventReducer::KeyHash::operator()(const EventKey& key) const {
 bool EventReducer::KeysAreEqual::operator()(const EventKey& one, const EventKey& other) const {
   const auto wording_of = [](const EventKey& key) { return key.rule == nullptr ? 0 : key.rule->wording; };
   return one.device == other.device && one.code == other.code && one.kind == other.kind &&
-         one.variant == other.variant && wording_of(one) == wording_of(other) && one.is_named == other.is_named;
+         one.variant == other.variant && wording_of(one) == wording_of(other) &&
+         one.is_named == other.is_named;
 }
 
 void EventReducer::start_stretch() {

@@ -62,8 +62,9 @@ HostLogs::HostLog& HostLogs::log_of_nameless(const LogMessage& message) {
   if (named_logs_ <= 1) {
     return logs_.empty() ? add_log() : logs_.front();
   }
-  const bool goes_on = !message.has_prefix && message.line.number == last_line_ + 1 &&
-                       is_space(message.line.text.front());  // as the journal prints a message of several lines
+  const bool goes_on =
+      !message.has_prefix && message.line.number == last_line_ + 1 &&
+      is_space(message.line.text.front());  // as the journal prints a message of several lines
   if (goes_on) {
     return *last_;
   }

@@ -21,7 +21,8 @@ const FormatsByLinesAbove& log_formats_of(const LogMessage& message, const Rule*
   static const auto fabric = log_formats_named("fabric service log", LineLayout::text);
   static const auto service = log_formats_named("service log", LineLayout::text);
   static const auto job = log_formats_named("job log", LineLayout::text);
-  if (message.is_of_fabric_service || (rule != nullptr && rule->log != LogKind::kernel && contains(rule->file, "/fabric/"))) {
+  if (message.is_of_fabric_service ||
+      (rule != nullptr && rule->log != LogKind::kernel && contains(rule->file, "/fabric/"))) {
     return fabric;
   }
   if (rule == nullptr || rule->log == LogKind::kernel || message.tag == "kernel") {

@@ -8,8 +8,8 @@
 
 namespace topotriage {
 
-// What the report and `redact` call a line that the log reader took. `rule` is null for a line that only shows
-// whose log this is. `lines_above` are earlier parts of a wrapped message: at most two.
+// What the report and `redact` call a line that the log reader took. `rule` is null for a line that only
+// shows whose log this is. `lines_above` are earlier parts of a wrapped message: at most two.
 const Format& log_format_of(const LogMessage& message, const Rule* rule, uint64_t lines_above = 0);
 
 }  // namespace topotriage

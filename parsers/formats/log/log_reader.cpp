@@ -105,7 +105,8 @@ const Format* LogReader::read_wanted_line(const Line& line, bool may_go_on, bool
 // These come by the million, so they are neither copied nor held, unless a site has a pattern for them.
 const Format* LogReader::read_storm(const Line& line, uint64_t lines_above) {
   const auto rule_at = [&](size_t position) -> const Rule& { return rulebook_.entries()[position]; };
-  if (std::ranges::none_of(cued_, is_for_storms, rule_at) || std::ranges::any_of(cued_, &Rule::is_site, rule_at)) {
+  if (std::ranges::none_of(cued_, is_for_storms, rule_at) ||
+      std::ranges::any_of(cued_, &Rule::is_site, rule_at)) {
     return nullptr;
   }
   LogMessage message = read_log_message(line);
@@ -163,21 +164,23 @@ const Format* LogReader::read_wrapped(const Line& rest) {
 bool LogReader::is_better_joined(const MatchedLine::Match& match, const WrappedLines::Joined& joined) const {
   const Rule& rule = *match.rule;
   // A message that ends in a number would run on into a line that starts with an address.
-  const bool runs_on = joined.is_inside_word && std::string_view(joined.text).substr(match.end).starts_with(':');
+  const bool runs_on =
+      joined.is_inside_word && std::string_view(joined.text).substr(match.end).starts_with(':');
   if (rule.fallback || runs_on || match.start >= joined.first_seam || match.end <= joined.last_seam) {
     return false;
   }
   if (const MatchedLine::Match* alone = current_->find(rule)) {
     return rule.log == LogKind::service && alone->start == 0 && !contains(rule.pattern, ".*");
   }
-  const MatchedLine::Match* held = held_->message().line.number == joined.number ? held_->find(rule) : nullptr;
+  const MatchedLine::Match* held =
+      held_->message().line.number == joined.number ? held_->find(rule) : nullptr;
   const bool ends_in_fixed_text = rule.log == LogKind::service && !contains(rule.pattern, ".*") &&
                                   !contains(rule.pattern, ".+") && !rule.is_site;
   return held == nullptr || match.captures.size() > held->captures.size() || ends_in_fixed_text;
 }
 
-// Such lines show that there is a log, whose it is and when its boots were. A kernel's are taken only until they
-// have shown that it is more than a paste.
+// Such lines show that there is a log, whose it is and when its boots were. A kernel's are taken only until
+// they have shown that it is more than a paste.
 const Format* LogReader::read_quiet_line(LogMessage& message) {
   const bool is_kernel = looks_like_kernel(message);
   if (!is_kernel && !message.is_of_fabric_service && !message.is_host_sure) {

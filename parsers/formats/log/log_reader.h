@@ -13,7 +13,8 @@
 
 namespace topotriage {
 
-// The one log engine: it tries the rulebook on each line of one file. A line with no cue costs only the search.
+// The one log engine: it tries the rulebook on each line of one file. A line with no cue costs only the
+// search.
 class LogReader {
  public:
   explicit LogReader(TextContext& context);

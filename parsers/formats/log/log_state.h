@@ -18,7 +18,9 @@ namespace topotriage {
 class LogState {
  public:
   LogState(TextContext& context, const Rulebook& rulebook)
-      : context_(context), events_(context, rulebook, found_.events), boots_(context, events_, found_.stretches) {}
+      : context_(context),
+        events_(context, rulebook, found_.events),
+        boots_(context, events_, found_.stretches) {}
 
   // As EventReducer::record. is_new() then says whether this was the event's first line.
   LogEvent* record(const EventKey& key, const LogMessage& line);
@@ -38,7 +40,8 @@ class LogState {
   void remember(Address device, int code);
   bool remembers(Address device, int code);
 
-  // Fabric Manager and IMEX share one file format, so their lines are told apart by the file and by each other.
+  // Fabric Manager and IMEX share one file format, so their lines are told apart by the file and by each
+  // other.
   void see_fabric_service(const LogMessage& message, std::optional<Service> service);
   bool follows_fabric_service(const LogMessage& message) const;
   Service fabric_service() const;
@@ -78,7 +81,7 @@ class LogState {
   Recent<Address> reporting_port;              // the port that received an AER message
   Recent<Address> failed_port;                 // the port whose uncorrected error is being handled
   Recent<std::string_view> firmware_severity;  // of a "[Hardware Error]" record
-  HostName new_name;  // that the host says it has from now on
+  HostName new_name;                           // that the host says it has from now on
 
  private:
   TextContext& context_;

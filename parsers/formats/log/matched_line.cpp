@@ -42,7 +42,8 @@ void MatchedLine::match(const Line& line, const std::vector<size_t>& cued, const
 }
 
 void MatchedLine::try_pattern(const Rule& rule, const Rulebook& rulebook) {
-  const std::optional<std::string_view> whole = rulebook.pattern_of(rule).find_named(message_.text, captures_);
+  const std::optional<std::string_view> whole =
+      rulebook.pattern_of(rule).find_named(message_.text, captures_);
   if (!whole) {
     return;
   }
@@ -91,7 +92,8 @@ void MatchedLine::record(LogState& log) {
     if (rule.fallback && !wordings_read.empty()) {
       break;
     }
-    if (std::ranges::count(wordings_read, rule.wording) == 0 && !is_overridden(rule) && run_reader(match, log)) {
+    if (std::ranges::count(wordings_read, rule.wording) == 0 && !is_overridden(rule) &&
+        run_reader(match, log)) {
       wordings_read.push_back(rule.wording);
     }
   }

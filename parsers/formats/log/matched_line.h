@@ -10,7 +10,8 @@
 
 namespace topotriage {
 
-// A copy of a line, and the entries that fit it. It is recorded only when the next line shows that it is whole.
+// A copy of a line, and the entries that fit it. It is recorded only when the next line shows that it is
+// whole.
 class MatchedLine {
  public:
   struct Match {
@@ -25,7 +26,8 @@ class MatchedLine {
   MatchedLine& operator=(const MatchedLine&) = delete;
 
   // Tries the entries at `cued` in the rulebook.
-  void match(const Line& line, const std::vector<size_t>& cued, const Rulebook& rulebook, bool with_fallbacks);
+  void match(const Line& line, const std::vector<size_t>& cued, const Rulebook& rulebook,
+             bool with_fallbacks);
   void clear() { matches_.clear(); }
 
   // Runs the readers: those of all that no other overrides, else the gravest fallback that takes the line.

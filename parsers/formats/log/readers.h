@@ -39,6 +39,7 @@ Reader reader_of(const Rule& rule);
 bool read_event(const RuleMatch& match, LogState& log);
 
 // The entry's event with its captures, on `device` if they name none. Null past the limit on events.
-LogEvent* record_captures(const RuleMatch& match, LogState& log, std::optional<Address> device = std::nullopt);
+LogEvent* record_captures(const RuleMatch& match, LogState& log,
+                          std::optional<Address> device = std::nullopt);
 
 }  // namespace topotriage

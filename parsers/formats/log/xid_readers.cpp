@@ -117,8 +117,10 @@ bool read_xid(const RuleMatch& match, LogState& log) {
   if (!xid) {
     return false;
   }
-  LogEvent* event = log.record(match.key({.device = xid->device.function_zero(), .code = xid->code, .variant = xid_variant(*xid, log)}),
-                               match.message);
+  LogEvent* event = log.record(
+      match.key(
+          {.device = xid->device.function_zero(), .code = xid->code, .variant = xid_variant(*xid, log)}),
+      match.message);
   if (log.is_new()) {
     add_xid_details(xid->text, *event);
   }

@@ -106,19 +106,16 @@ class BaselineJudge {
   }
 
   void report_shortfall(const Shortfall& shortfall, const Change& change) {
-    Finding finding{.message =
-                        fmt::format("Its {} is {}; the baseline's is {}.", field_in_words(change.field),
-                                    value_in_words(change.field, change.after),
-                                    value_in_words(change.field, change.before))};
-    if (change.device) {
-      finding.devices = {*change.device};
-      if (const PciDevice* device = machine_.pci.find(*change.device);
-          device != nullptr && device->link && change.field.starts_with("link_")) {
-        finding.evidence.push_back(device->link->evidence);
-      }
+    const FindingBuilder finding =
+        of(shortfall.code)
+            .fail(change.device)
+            .say("Its {} is {}; the baseline's is {}.", field_in_words(change.field),
+                 value_in_words(change.field, change.after), value_in_words(change.field, change.before));
+    const PciDevice* device = change.device ? machine_.pci.find(*change.device) : nullptr;
+    if (device != nullptr && device->link && change.field.starts_with("link_")) {
+      finding.cite(device->link->evidence);
     }
-    finding.evidence.push_back(baseline_evidence(change));
-    of(shortfall.code).fail(std::move(finding));
+    finding.cite(baseline_evidence(change));
   }
 
   // A lost branch is one finding, which names what hung on it before its bridges.
@@ -127,42 +124,48 @@ class BaselineJudge {
       return change->kind != "bridge" && change->kind != "other";
     };
     std::ranges::stable_partition(changes, is_part);
-    Finding finding;
+    std::vector<Address> devices;
+    std::vector<Evidence> evidence;
     std::vector<std::string> names;
     for (const Change* change : changes) {
       names.push_back(subject_of(*change));
-      finding.devices.push_back(*change->device);
-      finding.evidence.push_back(baseline_evidence(*change));
+      devices.push_back(*change->device);
+      evidence.push_back(baseline_evidence(*change));
     }
     // A check that has seen the empty port names it too, and the two findings are then joined.
     for (const Change* change : changes) {
       if (change->port) {
-        finding.devices.push_back(*change->port);
+        devices.push_back(*change->port);
       }
     }
+    const FindingBuilder finding =
+        of(code)
+            .fail(devices, changes.size())
+            .say("The baseline has {}, which this machine lacks.", list_in_words(names, 4))
+            .cite(evidence);
     if (!is_part(changes.front())) {
-      finding.severity = Severity::warning;
+      finding.rate(Severity::warning);
     }
-    finding.message = fmt::format("The baseline has {}, which this machine lacks.", list_in_words(names, 4));
-    of(code).fail(std::move(finding), changes.size());
   }
 
   void report_others(const std::vector<const Change*>& changes) {
     if (changes.empty()) {
       return;
     }
-    Finding finding;
+    std::vector<Evidence> evidence;
     std::vector<std::string> fields;
     for (const Change* change : changes) {
       if (std::ranges::count(fields, field_in_words(change->field)) == 0) {
         fields.push_back(field_in_words(change->field));
-        finding.evidence.push_back(baseline_evidence(*change));
-        finding.evidence.back().text += "; here " + value_in_words(change->field, change->after);
+        evidence.push_back(baseline_evidence(*change));
+        evidence.back().text += "; here " + value_in_words(change->field, change->after);
       }
     }
-    finding.message = fmt::format("It differs from the baseline in {}: {}.",
-                                  count_of(changes.size(), "setting"), list_in_words(fields));
-    of(code::baseline_differs).fail(std::move(finding));
+    of(code::baseline_differs)
+        .fail(Subject::host())
+        .say("It differs from the baseline in {}: {}.", count_of(changes.size(), "setting"),
+             list_in_words(fields))
+        .cite(evidence);
   }
 
   const Machine& machine_;

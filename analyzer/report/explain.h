@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "analyzer/report/explain_codes.h"
 #include "analyzer/report/terminal.h"
-#include "analyzer/rules/gpu/explain_codes.h"
 #include "parsers/rulebook/rulebook.h"
 
 namespace topotriage {

@@ -15,7 +15,7 @@ struct QueryCase {
 TEST_CASE("each reading of nvidia-smi -q passes when healthy and fails when not") {
   const std::vector<QueryCase> cases = {
       {"gpu-off-bus", "    Fan Speed : ", "30 %", "GPU is lost"},
-      {"gpu-unreadable", "    Fan Speed : ", "30 %", "Unknown Error"},
+      {"gpu-unreadable", "    Performance State : ", "P0", "Unknown Error"},
       {"gpu-reset-required", "    Reset Required : ", "No", "Yes"},
       {"gpu-reset-required", "    GPU Recovery Action : ", "None", "Drain and Reset"},
       {"gpu-reset-required", "    Reset Required : No\n    Drain and Reset Recommended : ", "No", "Yes"},

@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "analyzer/rules/gpu/code_tables.h"
-#include "analyzer/rules/gpu/explain_codes.h"
+#include "analyzer/report/explain_codes.h"
+#include "analyzer/rules/gpu/xids.h"
+#include "analyzer/rules/nvlink/sxids.h"
 #include "parsers/facts/text.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/kernel_samples.h"

@@ -28,6 +28,18 @@ LinkMode best_of_both_ends(const DataLink& link) {
           role_of(*link.device) == PartRole::gpu_card_x8 ? std::min(width, wired_lanes) : width};
 }
 
+// A PCIe card in a slot of an NVIDIA CPU has no NVLink-C2C, and needs all of its PCIe link.
+bool is_pcie_gpu_card(const PciDevice* gpu) {
+  const PartRole role = role_of(*gpu);
+  return role == PartRole::gpu_card || role == PartRole::gpu_card_x8 ||
+         (role != PartRole::gpu_module && !gpu->has_class(pci_class::controller_3d));
+}
+
+// For a model that no table knows, the one lane that such a link has tells.
+bool is_side_link_of_c2c(const DataLink& link) {
+  return role_of(*link.device) == PartRole::gpu_module || !link.state || link.state->value.width == 1;
+}
+
 void complete_link(DataLink& link, const PciTree& pci, bool is_guest) {
   const PciDevice* parent = pci.parent_of(*link.device);
   link.port = parent != nullptr && parent->faces_down() ? parent : nullptr;
@@ -39,9 +51,10 @@ void complete_link(DataLink& link, const PciTree& pci, bool is_guest) {
   link.best = best_of_both_ends(link);
 
   const std::vector<const PciDevice*> above = pci.ancestors(link.device->address);
-  const bool is_beside_c2c =
-      !above.empty() && above.back()->vendor_id == pci_vendor::nvidia && link.serves_only_gpus();
-  link.should_reach_best_width = !is_guest && !(is_beside_c2c && above.size() == 1);
+  const bool is_beside_c2c = !above.empty() && above.back()->vendor_id == pci_vendor::nvidia &&
+                             link.serves_only_gpus() && std::ranges::none_of(link.served, is_pcie_gpu_card);
+  link.should_reach_best_width =
+      !is_guest && !(is_beside_c2c && above.size() == 1 && is_side_link_of_c2c(link));
   link.should_reach_best_speed = !is_guest && !is_beside_c2c;
 }
 

@@ -100,7 +100,7 @@ CommandOutput grub_lines(const Machine& machine) {
       at_boot.empty()
           ? "Nothing was written. No port needs a value other than the kernel's default."
           : "Nothing was written. Save this as a .cfg file in /etc/default/grub.d, run update-grub "
-            "and reboot. It needs Linux 6.11 or a backport.");
+            "and reboot. It works from Linux 6.15 (or 6.14.2, 6.13.11, 6.12.23) or with a backport.");
   if (!left_wrong.empty()) {
     answer.caveats.push_back(
         fmt::format("This leaves {} to the kernel's default, which is not in force now. Is the IOMMU on?",

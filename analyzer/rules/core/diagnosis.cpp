@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/rules/core/advice.h"
 #include "analyzer/rules/core/checks.h"
 #include "analyzer/rules/core/log_findings.h"
 #include "analyzer/rules/core/root_cause.h"
@@ -178,6 +179,7 @@ Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& poli
       withhold_counts_of_a_mix(verdicts);
     }
     for (Finding& finding : verdicts.findings) {
+      fit_advice_to_machine(diagnosis.machine, finding);
       apply_site_choices(finding, policy);
       (is_ignored(finding, policy, diagnosis.machine) ? diagnosis.ignored : findings)
           .push_back(std::move(finding));

@@ -144,7 +144,8 @@ std::vector<Incident> incidents_by_moment(const LogEvents& events) {
   return joined;
 }
 
-FindingBuilder report_incident(const Machine& machine, const Incident& incident, Severity severity, Verdicts& out) {
+FindingBuilder report_incident(const Machine& machine, const Incident& incident, Severity severity,
+                               Verdicts& out) {
   Finding& finding = out.fail(incident.devices).rate(severity).finding();
   finding.is_history = incident.first().boot < 0 && has_whole_kernel_log(machine);
   if (finding.is_history) {
@@ -176,7 +177,8 @@ void report_from_log(const Machine& machine, DeviceRole subject, std::vector<Fin
   pass_on_quiet_log(machine, subject, out);
 }
 
-void report_each(const Machine& machine, DeviceRole subject, const std::vector<Incident>& incidents, ReportIncident report, Verdicts& out) {
+void report_each(const Machine& machine, DeviceRole subject, const std::vector<Incident>& incidents,
+                 ReportIncident report, Verdicts& out) {
   for (const Incident& incident : incidents) {
     report(machine, incident, out);
   }

@@ -43,17 +43,19 @@ std::vector<Incident> incidents_by_card(const LogEvents& events);
 // The same, but cards that it struck within a minute of each other share one incident.
 std::vector<Incident> incidents_by_moment(const LogEvents& events);
 
-// Starts a finding with the incident's devices, events and evidence. One that a reboot has cleared is marked as
-// history and is one step less severe.
-FindingBuilder report_incident(const Machine& machine, const Incident& incident, Severity severity, Verdicts& out);
+// Starts a finding with the incident's devices, events and evidence. One that a reboot has cleared is marked
+// as history and is one step less severe.
+FindingBuilder report_incident(const Machine& machine, const Incident& incident, Severity severity,
+                               Verdicts& out);
 
-// For a check that found nothing: it passes only if a whole log of the latest boot was read. `subject` is what
-// the machine must have for the check to apply; `unknown` stands for any machine.
+// For a check that found nothing: it passes only if a whole log of the latest boot was read. `subject` is
+// what the machine must have for the check to apply; `unknown` stands for any machine.
 void pass_on_quiet_log(const Machine& machine, DeviceRole subject, Verdicts& out);
 
 // The usual check: calls `report` for each incident, or passes on a quiet log.
 using ReportIncident = void (*)(const Machine& machine, const Incident& incident, Verdicts& out);
-void report_each(const Machine& machine, DeviceRole subject, const std::vector<Incident>& incidents, ReportIncident report, Verdicts& out);
+void report_each(const Machine& machine, DeviceRole subject, const std::vector<Incident>& incidents,
+                 ReportIncident report, Verdicts& out);
 
 // The next three are for checks that do not use the builder yet.
 // A finding with the incident's devices, events and evidence. One that a reboot has cleared is marked as

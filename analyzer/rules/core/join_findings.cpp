@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "analyzer/rules/core/finding_builder.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -66,7 +67,10 @@ void absorb_finding(Finding& lead, Finding other) {
     lead.message += (lead.message.ends_with('.') ? " " : ". ") + other.message;
   }
   append_new_items(lead.devices, other.devices);
-  if (lead.fix == other.fix && (lead.commands.empty() || lead.events.empty())) {
+  // No milder step helps a part that meets the criteria for a replacement.
+  if (other.action == Action::replace && is_of_latest_boot(other)) {
+    FindingBuilder(lead).advise(other.action, other.fix).run(other.commands);
+  } else if (lead.fix == other.fix && (lead.commands.empty() || lead.events.empty())) {
     append_new_items(lead.commands, other.commands);
   }
   if (lead.events.empty()) {

@@ -1,7 +1,7 @@
 // What keeps the driver from bringing a GPU up.
 #include <algorithm>
 
-#include "analyzer/rules/gpu/xid_events.h"
+#include "analyzer/rules/core/xid_events.h"
 #include "parsers/facts/origin.h"
 #include "parsers/facts/text.h"
 #include "rulegen/ids.h"
@@ -136,7 +136,7 @@ void check_log_for_init_failures(const Machine& machine, Verdicts& out) {
       machine.timeline.of_kinds({"init-failed", "init-abandoned", "probe-failed", "gpu-unsupported",
                                  "gpu-needs-open-module", "gsp-firmware-missing"});
   std::erase_if(events, [](const LogEvent* event) { return event->variant == "mlx5_core"; });
-  std::ranges::copy(xids_for_finding(machine, code::gpu_init_failed), std::back_inserter(events));
+  std::ranges::copy(xids_numbered(machine, 143), std::back_inserter(events));
 
   // The proprietary driver can do without GSP firmware, so a missing file alone is no failure.
   std::vector<Incident> incidents = incidents_by_card(events);

@@ -3,17 +3,12 @@
 #include <array>
 
 #include "analyzer/model/machine.h"
+#include "analyzer/rules/core/gpu_findings.h"
 #include "analyzer/rules/core/verdicts.h"
-#include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
 namespace {
-
-constexpr std::string_view replacement_fix =
-    "Take the GPU out of service and ask for a replacement: this meets NVIDIA's criteria for one, and a "
-    "reset "
-    "will not cure it. The vendor will want the result of NVIDIA's field diagnostic.";
 
 struct EccFields {
   GpuField total;
@@ -49,86 +44,79 @@ std::vector<Evidence> raised_flags(const Gpu& gpu, const std::vector<GpuField>& 
   return lines;
 }
 
-Finding replacement_finding(std::string message, std::vector<Evidence> evidence) {
-  return {
-      .message = std::move(message), .fix = std::string(replacement_fix), .evidence = std::move(evidence)};
-}
-
-std::optional<Finding> find_uncorrectable_errors(const Gpu& gpu) {
+bool report_uncorrectable_errors(const Gpu& gpu, GpuVerdicts& verdicts) {
+  constexpr std::string_view replacement =
+      "Take the GPU out of service and ask for a replacement: this meets NVIDIA's criteria for one, and a "
+      "reset will not cure it. The vendor will want the result of NVIDIA's field diagnostic.";
   if (const auto line = raised_flag(gpu, GpuField::sram_threshold_exceeded)) {
-    return replacement_finding("Uncorrectable errors in the GPU's SRAM have passed NVIDIA's threshold.",
-                               {*line});
+    verdicts.fail(gpu, "Uncorrectable errors in the GPU's SRAM have passed NVIDIA's threshold.")
+        .cite(*line)
+        .advise(Action::replace, replacement);
+    return true;
   }
   const uint64_t recent = count_ecc_errors(gpu, since_driver_load);
   if (recent == 0) {
-    return std::nullopt;
+    return false;
   }
   const uint64_t lifetime = count_ecc_errors(gpu, over_lifetime);
   const std::string history = lifetime > recent ? fmt::format(", {} in the GPU's life", lifetime) : "";
-  return Finding{.message = fmt::format("{} since the driver was loaded{}.",
-                                        count_of(recent, "uncorrectable ECC error"), history),
-                 .brief = "uncorrectable ECC errors",
-                 .fix = std::string(raised_flag(gpu, GpuField::remap_failed) ? replacement_fix : ""),
-                 .evidence = raised_flags(gpu, since_driver_load.all())};
+  const bool is_beyond_repair = raised_flag(gpu, GpuField::remap_failed).has_value();
+  const FindingBuilder finding =
+      verdicts
+          .fail(gpu, fmt::format("{} since the driver was loaded{}.{}",
+                                 count_of(recent, "uncorrectable ECC error"), history,
+                                 is_beyond_repair ? " Its repair has failed." : ""))
+          .brief("uncorrectable ECC errors")
+          .cite(raised_flags(gpu, since_driver_load.all()));
+  if (is_beyond_repair) {
+    finding.advise(Action::replace, replacement);
+  }
+  return true;
 }
 
-std::optional<Finding> find_pending_repair(const Gpu& gpu) {
+bool has_only_past_ecc_errors(const Gpu& gpu) {
+  const auto is_read = [&](GpuField field) { return gpu.readings.get(field).has_value(); };
+  return std::ranges::any_of(since_driver_load.all(), is_read) && count_ecc_errors(gpu, over_lifetime) > 0;
+}
+
+bool report_pending_repair(const Gpu& gpu, GpuVerdicts& verdicts) {
   if (const auto line = raised_flag(gpu, GpuField::remap_pending)) {
-    Finding finding{.message = "A faulty memory row waits to be replaced by a spare at the next reset.",
-                    .brief = "row remapping pending",
-                    .evidence = {*line}};
-    std::ranges::copy(
-        raised_flags(gpu, {GpuField::rows_remapped_uncorrectable, GpuField::rows_remapped_correctable}),
-        std::back_inserter(finding.evidence));
-    return finding;
+    verdicts.fail(gpu, "A faulty memory row waits to be replaced by a spare at the next reset.")
+        .brief("row remapping pending")
+        .cite(*line)
+        .cite(
+            raised_flags(gpu, {GpuField::rows_remapped_uncorrectable, GpuField::rows_remapped_correctable}));
+    return true;
   }
-  constexpr std::array<std::pair<GpuField, std::string_view>, 3> other_repairs = {{
+  constexpr std::array<std::pair<GpuField, const char*>, 3> other_repairs = {{
       {GpuField::retirement_pending, "A faulty memory page waits to be retired at the next reset."},
       {GpuField::channel_repair_pending, "A faulty memory channel waits to be replaced at the next reset."},
       {GpuField::tpc_repair_pending, "A faulty compute unit (TPC) waits to be replaced at the next reset."},
   }};
   for (const auto& [field, message] : other_repairs) {
     if (const auto line = raised_flag(gpu, field)) {
-      return Finding{.message = std::string(message), .evidence = {*line}};
+      verdicts.fail(gpu, message).cite(*line);
+      return true;
     }
   }
-  return std::nullopt;
-}
-
-std::optional<Finding> find_failed_repair(const Gpu& gpu) {
-  if (const auto line = raised_flag(gpu, GpuField::remap_failed)) {
-    return replacement_finding("A faulty memory row could not be replaced by a spare.", {*line});
-  }
-  if (const auto line = raised_flag(gpu, GpuField::unrepairable_memory)) {
-    return replacement_finding("The GPU has faulty memory that it cannot repair.", {*line});
-  }
-  // Before Ampere, GPUs retire pages instead, and their table holds little more than this.
-  constexpr uint64_t most_retired_pages = 60;
-  const std::vector<GpuField> retired = {GpuField::pages_retired_double_bit,
-                                         GpuField::pages_retired_single_bit};
-  if (const uint64_t pages = gpu_count(gpu, retired[0]) + gpu_count(gpu, retired[1]);
-      pages >= most_retired_pages) {
-    return replacement_finding(fmt::format("The GPU has retired {} memory pages.", pages),
-                               raised_flags(gpu, retired));
-  }
-  return std::nullopt;
+  return false;
 }
 
 }  // namespace
 
 void check_uncorrectable_errors(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine,
-             {.needs = {GpuField::volatile_dram_errors, GpuField::volatile_errors},
-              .find_fault = find_uncorrectable_errors,
-              .is_cured_by_reset = true},
-             out);
-
-  std::vector<const Gpu*> recovered = machine.gpus.records();
-  std::erase_if(recovered, [](const Gpu* gpu) {
-    const bool is_read = std::ranges::any_of(
-        since_driver_load.all(), [&](GpuField field) { return gpu->readings.get(field).has_value(); });
-    return !is_read || count_ecc_errors(*gpu, over_lifetime) == 0 || find_uncorrectable_errors(*gpu);
-  });
+  GpuVerdicts verdicts(machine, out);
+  std::vector<const Gpu*> recovered;
+  for (const Gpu* gpu : machine.gpus.records()) {
+    if (report_uncorrectable_errors(*gpu, verdicts)) {
+      continue;
+    }
+    verdicts.settle(*gpu, {GpuField::volatile_dram_errors, GpuField::volatile_errors});
+    if (has_only_past_ecc_errors(*gpu)) {
+      recovered.push_back(gpu);
+    }
+  }
+  verdicts.finish();
   if (!recovered.empty()) {
     out.harmless(
         fmt::format("{} had uncorrectable ECC errors in the past, and none since the driver was loaded",
@@ -137,18 +125,35 @@ void check_uncorrectable_errors(const Machine& machine, Verdicts& out) {
 }
 
 void check_pending_repairs(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine,
-             {.needs = {GpuField::remap_pending, GpuField::retirement_pending},
-              .find_fault = find_pending_repair,
-              .is_cured_by_reset = true},
-             out);
+  GpuVerdicts verdicts(machine, out);
+  for (const Gpu* gpu : machine.gpus.records()) {
+    if (!report_pending_repair(*gpu, verdicts)) {
+      verdicts.settle(*gpu, {GpuField::remap_pending, GpuField::retirement_pending});
+    }
+  }
+  verdicts.finish();
 }
 
 void check_failed_repairs(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine,
-             {.needs = {GpuField::remap_failed, GpuField::pages_retired_double_bit},
-              .find_fault = find_failed_repair},
-             out);
+  // Before Ampere, GPUs retire pages instead, and their table holds little more than this.
+  constexpr uint64_t most_retired_pages = 60;
+  const std::vector<GpuField> retired = {GpuField::pages_retired_double_bit,
+                                         GpuField::pages_retired_single_bit};
+  GpuVerdicts verdicts(machine, out);
+  for (const Gpu* gpu : machine.gpus.records()) {
+    const uint64_t pages = gpu_count(*gpu, retired[0]) + gpu_count(*gpu, retired[1]);
+    if (const auto failure = raised_flag(*gpu, GpuField::remap_failed)) {
+      verdicts.fail(*gpu, "A faulty memory row could not be replaced by a spare.").cite(*failure);
+    } else if (const auto unrepairable = raised_flag(*gpu, GpuField::unrepairable_memory)) {
+      verdicts.fail(*gpu, "The GPU has faulty memory that it cannot repair.").cite(*unrepairable);
+    } else if (pages >= most_retired_pages) {
+      verdicts.fail(*gpu, fmt::format("The GPU has retired {} memory pages.", pages))
+          .cite(raised_flags(*gpu, retired));
+    } else {
+      verdicts.settle(*gpu, {GpuField::remap_failed, GpuField::pages_retired_double_bit});
+    }
+  }
+  verdicts.finish();
 }
 
 }  // namespace topotriage

@@ -4,22 +4,12 @@
 #include <map>
 
 #include "analyzer/model/machine.h"
+#include "analyzer/rules/core/gpu_findings.h"
 #include "analyzer/rules/core/verdicts.h"
-#include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
 namespace {
-
-std::optional<Finding> find_lost_gpu(const Gpu& gpu) {
-  const auto lost = gpu.readings.get(GpuField::lost);
-  if (!lost) {
-    return std::nullopt;
-  }
-  return Finding{.message = "nvidia-smi reports the GPU as lost.",
-                 .brief = "\"GPU is lost\"",
-                 .evidence = {lost->evidence}};
-}
 
 bool is_sensor_name(const std::string& name) {
   const std::string lower = to_lower(name);
@@ -27,25 +17,32 @@ bool is_sensor_name(const std::string& name) {
                              [&](std::string_view word) { return contains(lower, word); });
 }
 
-std::optional<Finding> find_corrupt_inforom(const Gpu& gpu) {
+bool report_corrupt_inforom(const Gpu& gpu, GpuVerdicts& verdicts) {
   const auto warning = gpu.readings.unreadable.find("infoROM");
   if (warning == gpu.readings.unreadable.end()) {
-    return std::nullopt;
+    return false;
   }
-  return Finding{
-      .severity = Severity::warning,
-      .message = "nvidia-smi says that the infoROM, which keeps the GPU's error records, is corrupt.",
-      .brief = "corrupt infoROM",
-      .fix = "Power-cycle the node. If the warning stays, ask the vendor to reflash or replace the GPU.",
-      .evidence = {warning->second}};
+  verdicts.fail(gpu, "nvidia-smi says that the infoROM, which keeps the GPU's error records, is corrupt.")
+      .rate(Severity::warning)
+      .brief("corrupt infoROM")
+      .cite(warning->second)
+      .advise(Action::power_cycle,
+              "Power-cycle the node. If the warning stays, ask the vendor to reflash or replace the GPU.");
+  return true;
+}
+
+// A stopped or foreign fan, or a missed power sample, gives ERR! on a GPU that works.
+bool is_lone_flaky_sensor(const std::vector<std::string>& names) {
+  return names.size() == 1 && (contains(to_lower(names[0]), "fan") || contains(to_lower(names[0]), "power"));
 }
 
 // Working GPUs print "Unknown Error" for a feature or two that they lack, such as the addressing mode.
-std::optional<Finding> find_unreadable_gpu(const Gpu& gpu) {
+bool report_unreadable_gpu(const Gpu& gpu, GpuVerdicts& verdicts) {
   if (const auto reason = gpu.readings.get(GpuField::no_handle)) {
-    return Finding{.message = fmt::format("nvidia-smi cannot open the GPU: {}.", before(reason->value, ".")),
-                   .brief = "nvidia-smi fails",
-                   .evidence = {reason->evidence}};
+    verdicts.fail(gpu, fmt::format("nvidia-smi cannot open the GPU: {}.", before(reason->value, ".")))
+        .brief("nvidia-smi fails")
+        .cite(reason->evidence);
+    return true;
   }
   std::vector<std::string> names;
   std::vector<Evidence> evidence;
@@ -55,57 +52,46 @@ std::optional<Finding> find_unreadable_gpu(const Gpu& gpu) {
   }
   constexpr size_t many = 4;
   if (names.size() < many && std::ranges::none_of(names, is_sensor_name)) {
-    return find_corrupt_inforom(gpu);
+    return report_corrupt_inforom(gpu, verdicts);
   }
-  std::ranges::sort(evidence);
-  Finding finding{
-      .message = fmt::format("nvidia-smi prints an error in place of {}.", list_in_words(names, many)),
-      .brief = "errors in nvidia-smi",
-      .evidence = {evidence.front()}};
-  if (names.size() < many) {
-    finding.severity = Severity::warning;
-    finding.fix =
-        "The GPU still answers. Check the kernel log for an Xid; if the error outlasts a reboot, have the "
-        "card's fan and sensors checked.";
+  const FindingBuilder finding =
+      verdicts
+          .fail(gpu, fmt::format("nvidia-smi prints an error in place of {}.", list_in_words(names, many)))
+          .brief("errors in nvidia-smi")
+          .cite(std::ranges::min(evidence));
+  if (is_lone_flaky_sensor(names)) {
+    finding.rate(Severity::info)
+        .advise(Action::none,
+                "Nothing while the GPU works and stays cool: all its other readings are there. If the error "
+                "outlasts a reboot, have that sensor checked.");
+  } else if (names.size() < many) {
+    finding.rate(Severity::warning)
+        .advise(Action::collect_more,
+                "The GPU still answers. Check the kernel log for an Xid; if the error outlasts a reboot, "
+                "have the card's sensors checked.");
   }
-  return finding;
+  return true;
 }
 
-Finding recovery_finding(const Seen<std::string>& action) {
-  Finding finding{.message = fmt::format("The driver asks for the recovery action \"{}\".", action.value),
-                  .brief = "recovery action",
-                  .evidence = {action.evidence}};
+void report_asked_recovery(const Gpu& gpu, const Seen<std::string>& action, GpuVerdicts& verdicts) {
+  const bool may_finish = action.value == "Drain and Reset";
+  const FindingBuilder finding =
+      verdicts
+          .fail(gpu, fmt::format("The driver asks for the recovery action \"{}\".{}", action.value,
+                                 may_finish ? " Running jobs may finish; start no new ones." : ""))
+          .brief("recovery action")
+          .cite(action.evidence);
   if (contains(action.value, "Reboot")) {
-    finding.fix = "Drain the node and reboot it. A GPU reset is not enough.";
+    finding.advise(Action::reboot, "Drain the node and reboot it. A GPU reset is not enough.");
   } else if (contains(action.value, "P2P")) {
-    finding.fix = "Stop the jobs that use peer-to-peer traffic on this GPU, then query the action again.";
+    finding.advise(Action::restart_job,
+                   "Stop the jobs that use peer-to-peer traffic on this GPU, then query the action again.");
   } else if (contains(action.value, "IMEX")) {
-    finding.fix = "Stop the jobs in this IMEX domain and restart nvidia-imex on its nodes.";
-  } else if (action.value == "Drain and Reset") {
-    finding.severity = Severity::warning;
-    finding.message += " Running jobs may finish; start no new ones.";
+    finding.advise(Action::restart_service,
+                   "Stop the jobs in this IMEX domain and restart nvidia-imex on its nodes.");
+  } else if (may_finish) {
+    finding.rate(Severity::warning);
   }
-  return finding;
-}
-
-std::optional<Finding> find_reset_request(const Gpu& gpu) {
-  const auto action = gpu.readings.get(GpuField::recovery_action);
-  if (const auto refusal = gpu.readings.get(GpuField::refuses_until_reset);
-      refusal && (!action || action->value == "None")) {
-    return Finding{.message = "Queries are refused until the GPU is reset.", .evidence = {refusal->evidence}};
-  }
-  if (action && action->value != "None") {
-    return recovery_finding(*action);
-  }
-  if (const auto line = raised_flag(gpu, GpuField::reset_required)) {
-    return Finding{.message = "The driver says that the GPU needs a reset.", .evidence = {*line}};
-  }
-  if (const auto line = raised_flag(gpu, GpuField::drain_and_reset)) {
-    return Finding{.severity = Severity::warning,
-                   .message = "The driver recommends a reset once the running jobs have finished.",
-                   .evidence = {*line}};
-  }
-  return std::nullopt;
 }
 
 struct SlowdownReason {
@@ -134,7 +120,7 @@ constexpr std::array<SlowdownReason, 4> slowdown_reasons = {{
      "The driver lowers the clocks to keep the GPU or its memory cool.", cooling_fix},
 }};
 
-std::optional<Finding> find_slowdown(const Gpu& gpu) {
+bool report_slowdown(const Gpu& gpu, GpuVerdicts& verdicts) {
   const auto mask = gpu.readings.get(GpuField::slowdown_mask);
   const uint64_t bits = mask ? parse_hex<uint64_t>(mask->value).value_or(0) : 0;
   // Laptops report a thermal slowdown while they idle.
@@ -142,35 +128,71 @@ std::optional<Finding> find_slowdown(const Gpu& gpu) {
   for (const SlowdownReason& reason : slowdown_reasons) {
     const auto line = mask && (bits & reason.mask_bit) != 0 ? mask->evidence : raised_flag(gpu, reason.field);
     if (line && !(is_idle && reason.field == GpuField::software_thermal_slowdown)) {
-      return Finding{
-          .message = std::string(reason.message), .fix = std::string(reason.fix), .evidence = {*line}};
+      const FindingBuilder finding = verdicts.fail(gpu, std::string(reason.message)).cite(*line);
+      if (!reason.fix.empty()) {
+        finding.advise(Action::inspect_hardware, reason.fix);
+      }
+      return true;
     }
   }
-  return std::nullopt;
+  return false;
 }
 
 }  // namespace
 
 void check_gpu_is_not_lost(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine, {.needs = {GpuField::performance_state}, .find_fault = find_lost_gpu}, out);
+  GpuVerdicts verdicts(machine, out);
+  for (const Gpu* gpu : machine.gpus.records()) {
+    if (const auto lost = gpu->readings.get(GpuField::lost)) {
+      verdicts.fail(*gpu, "nvidia-smi reports the GPU as lost.")
+          .brief("\"GPU is lost\"")
+          .cite(lost->evidence);
+    } else {
+      verdicts.settle(*gpu, {GpuField::performance_state});
+    }
+  }
+  verdicts.finish();
 }
 
 void check_gpu_is_readable(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine, {.needs = {GpuField::performance_state}, .find_fault = find_unreadable_gpu}, out);
+  GpuVerdicts verdicts(machine, out);
+  for (const Gpu* gpu : machine.gpus.records()) {
+    if (!report_unreadable_gpu(*gpu, verdicts)) {
+      verdicts.settle(*gpu, {GpuField::performance_state});
+    }
+  }
+  verdicts.finish();
 }
 
 void check_gpu_needs_no_reset(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine,
-             {.needs = {GpuField::recovery_action, GpuField::reset_required},
-              .find_fault = find_reset_request,
-              .is_cured_by_reset = true},
-             out);
+  GpuVerdicts verdicts(machine, out);
+  for (const Gpu* gpu : machine.gpus.records()) {
+    const auto action = gpu->readings.get(GpuField::recovery_action);
+    if (action && action->value != "None") {
+      report_asked_recovery(*gpu, *action, verdicts);
+    } else if (const auto refusal = gpu->readings.get(GpuField::refuses_until_reset)) {
+      verdicts.fail(*gpu, "Queries are refused until the GPU is reset.").cite(refusal->evidence);
+    } else if (const auto required = raised_flag(*gpu, GpuField::reset_required)) {
+      verdicts.fail(*gpu, "The driver says that the GPU needs a reset.").cite(*required);
+    } else if (const auto recommended = raised_flag(*gpu, GpuField::drain_and_reset)) {
+      verdicts.fail(*gpu, "The driver recommends a reset once the running jobs have finished.")
+          .rate(Severity::warning)
+          .cite(*recommended);
+    } else {
+      verdicts.settle(*gpu, {GpuField::recovery_action, GpuField::reset_required});
+    }
+  }
+  verdicts.finish();
 }
 
 void check_gpu_runs_at_full_speed(const Machine& machine, Verdicts& out) {
-  judge_gpus(machine,
-             {.needs = {GpuField::hardware_slowdown, GpuField::slowdown_mask}, .find_fault = find_slowdown},
-             out);
+  GpuVerdicts verdicts(machine, out);
+  for (const Gpu* gpu : machine.gpus.records()) {
+    if (!report_slowdown(*gpu, verdicts)) {
+      verdicts.settle(*gpu, {GpuField::hardware_slowdown, GpuField::slowdown_mask});
+    }
+  }
+  verdicts.finish();
 }
 
 // "8x of 16x" alone proves nothing, since clouds and desktops are built that way; a wider twin does.
@@ -191,11 +213,11 @@ void check_width_against_siblings(const Machine& machine, Verdicts& out) {
         continue;
       }
       if (width_of(gpu) < std::min(best, widest) && at_best * 2 > gpus.size()) {
-        Finding finding{.message = fmt::format("The PCIe link runs at x{}; {} of the same model run at x{}.",
-                                               width_of(gpu), count_of(at_best, "GPU"), best),
-                        .evidence = {gpu->link_width->evidence}};
-        blame_gpus(finding, {gpu});
-        out.fail(std::move(finding));
+        const FindingBuilder finding = out.fail(Subject())
+                                           .say("The PCIe link runs at x{}; {} of the same model run at x{}.",
+                                                width_of(gpu), count_of(at_best, "GPU"), best)
+                                           .cite(gpu->link_width->evidence);
+        blame_gpus(finding.finding(), {gpu});
       } else if (gpu->max_link_width && width_of(gpu) >= widest) {
         out.pass();
       } else {

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "analyzer/rules/gpu/code_tables.h"
-#include "analyzer/rules/gpu/xid_events.h"
+#include "analyzer/rules/core/xid_events.h"
+#include "analyzer/rules/gpu/xids.h"
 #include "parsers/facts/text.h"
 #include "rulegen/ids.h"
 
@@ -19,19 +19,20 @@ std::string name_faulting_programs(const Incident& incident) {
     }
   }
   return names.empty() ? ""
-                       : fmt::format(" The log names {}.", list_in_words({names.begin(), names.end()}, 3));
+                       : fmt::format("The log names {}.", list_in_words({names.begin(), names.end()}, 3));
 }
 
 // Xid 43 alone only says that a program was stopped.
-Finding describe_application_fault(const Machine& machine, const Incident& incident) {
+void report_application_fault(const Machine& machine, const Incident& incident, Verdicts& out) {
   const bool is_only_a_stop =
       std::ranges::all_of(incident.events, [](const LogEvent* event) { return event->code == 43; });
-  Finding finding = finding_for_xids(machine, incident, is_only_a_stop ? Severity::info : Severity::warning);
   std::string_view meaning = xid_meaning(xid_behind(incident.first()));
   meaning.remove_suffix(1);
-  finding.message = fmt::format("{} ({}).{} On its own this is software, most likely.", meaning,
-                                cite_xids(incident), name_faulting_programs(incident));
-  return finding;
+  report_incident(machine, incident, is_only_a_stop ? Severity::info : Severity::warning, out)
+      .brief(name_xids(incident))
+      .say("{} ({}).", meaning, cite_xids(incident))
+      .say("{}", name_faulting_programs(incident))
+      .say("On its own this is software, most likely.");
 }
 
 Severity severity_of_other_xid(const XidEntry* entry) {
@@ -46,35 +47,36 @@ Severity severity_of_other_xid(const XidEntry* entry) {
   return stops_the_gpu ? Severity::error : Severity::warning;
 }
 
-std::string fix_for_other_xid(const XidEntry* entry) {
-  if (entry == nullptr || entry->action == ErrorAction::unstated ||
-      entry->action == ErrorAction::contact_support) {
-    return "";
+void advise_on_other_xid(const XidEntry& entry, const FindingBuilder& finding) {
+  finding.blame(blames_of(entry.error_class));
+  if (entry.error_class == ErrorClass::follow_on) {
+    finding.mark(event::xid_clean_up)
+        .advise(Action::none,
+                "None if a job was killed then. If none was and no other error came first, restart Fabric "
+                "Manager where there is one.");
+  } else if (entry.action != ErrorAction::unstated && entry.action != ErrorAction::contact_support) {
+    finding.advise(
+        first_step_of(entry.action),
+        fmt::format("{} If it recurs, send the output of nvidia-bug-report.sh to the system's vendor.",
+                    to_string(entry.action)));
   }
-  if (entry->error_class == ErrorClass::follow_on) {
-    return "None if a job was killed then. If none was and no other error came first, restart Fabric Manager "
-           "where there is one.";
-  }
-  return fmt::format("{} If it recurs, send the output of nvidia-bug-report.sh to the system's vendor.",
-                     to_string(entry->action));
 }
 
-Finding describe_other_xid(const Machine& machine, const Incident& incident) {
-  const int code = incident.first().code.value_or(0);
-  const XidEntry* entry = find_xid(code);
-  Finding finding = finding_for_incident(machine, incident, severity_of_other_xid(entry));
+void report_other_xid(const Machine& machine, const Incident& incident, Verdicts& out) {
+  const int number = incident.first().code.value_or(0);
+  const XidEntry* entry = find_xid(number);
+  const Severity severity = severity_of_other_xid(entry);
+  const FindingBuilder finding =
+      report_incident(machine, incident, severity, out)
+          .brief(fmt::format("Xid {}", number))
+          .say("Xid {}{}. {}", number, times_if_repeated(incident.count()), xid_meaning(number));
   if (incident.has_recurred()) {
     // What came in boot after boot is not over because the latest one has been spared so far.
-    finding.severity = std::max(finding.severity, std::min(severity_of_other_xid(entry), Severity::warning));
+    finding.rate(std::max(finding.finding().severity, std::min(severity, Severity::warning)));
   }
-  finding.brief = fmt::format("Xid {}", code);
-  finding.event = code == 45 ? event::xid_clean_up : Event();
-  finding.message = fmt::format("Xid {}{}. {}", code, times_if_repeated(incident.count()), xid_meaning(code));
-  finding.fix = fix_for_other_xid(entry);
-  if (entry != nullptr && entry->action == ErrorAction::reset_gpu) {
-    finding.commands = gpu_reset_commands(finding);
+  if (entry != nullptr) {
+    advise_on_other_xid(*entry, finding);
   }
-  return finding;
 }
 
 }  // namespace
@@ -82,8 +84,7 @@ Finding describe_other_xid(const Machine& machine, const Incident& incident) {
 void check_log_for_application_faults(const Machine& machine, Verdicts& out) {
   const std::vector<Incident> incidents =
       incidents_by_moment(xids_for_finding(machine, code::application_fault));
-  report_from_log(machine, DeviceRole::gpu,
-                  describe_incidents(machine, incidents, describe_application_fault), out);
+  report_each(machine, DeviceRole::gpu, incidents, report_application_fault, out);
 }
 
 void check_log_for_other_xids(const Machine& machine, Verdicts& out) {
@@ -91,13 +92,11 @@ void check_log_for_other_xids(const Machine& machine, Verdicts& out) {
   for (const LogEvent* event : xids_for_finding(machine, code::gpu_xid)) {
     by_code[event->code].push_back(event);
   }
-  std::vector<Finding> findings;
+  std::vector<Incident> incidents;
   for (const auto& [code, events] : by_code) {
-    for (const Incident& incident : incidents_by_moment(events)) {
-      findings.push_back(describe_other_xid(machine, incident));
-    }
+    std::ranges::move(incidents_by_moment(events), std::back_inserter(incidents));
   }
-  report_from_log(machine, DeviceRole::gpu, std::move(findings), out);
+  report_each(machine, DeviceRole::gpu, incidents, report_other_xid, out);
 }
 
 }  // namespace topotriage

@@ -16,12 +16,8 @@ std::string port_name(const RdmaPort& port) {
   return fmt::format("{} port {}", port.adapter, port.number);
 }
 
-Finding port_finding(const RdmaPort& port, std::string message, std::vector<Evidence> evidence) {
-  Finding finding{.message = std::move(message), .evidence = std::move(evidence)};
-  if (port.address) {
-    finding.devices.push_back(*port.address);
-  }
-  return finding;
+Subject port_subject(const RdmaPort& port) {
+  return Subject::port(port.address, port.adapter, port.number);
 }
 
 std::string link_query_command(const RdmaPort& port) {
@@ -57,31 +53,26 @@ bool waits_for_subnet_manager(const RdmaPort& port) {
   return state && (state->value == "init" || state->value == "armed");
 }
 
-Finding down_port_finding(const RdmaPort& port, bool is_rail) {
-  std::vector<Evidence> evidence;
-  for (const Fact<std::string>& reading : {port.readings.state, port.readings.physical_state}) {
+void report_down_port(const RdmaPort& port, bool is_rail, Verdicts& out) {
+  const FindingBuilder finding = out.fail(port_subject(port));
+  const Fact<std::string>& physical = port.readings.physical_state;
+  for (const Fact<std::string>& reading : {port.readings.state, physical}) {
     if (reading) {
-      evidence.push_back(reading->evidence);
+      finding.cite(reading->evidence);
     }
   }
   if (waits_for_subnet_manager(port)) {
-    Finding finding = port_finding(
-        port, fmt::format("{} has a link, but no subnet manager has activated it.", port_name(port)),
-        evidence);
-    finding.fix = "Check that a subnet manager runs on this fabric and that it accepts the port.";
-    finding.commands = {fmt::format("sudo sminfo -C {} -P {}", shell_word(port.adapter), port.number)};
-    return finding;
+    finding.say("{} has a link, but no subnet manager has activated it.", port_name(port))
+        .advise(Action::restart_service,
+                "Start a subnet manager on this fabric if none runs, and check that it accepts the port.")
+        .run(fmt::format("sudo sminfo -C {} -P {}", shell_word(port.adapter), port.number));
+    return;
   }
-  const auto& physical = port.readings.physical_state;
-  Finding finding = port_finding(
-      port,
-      fmt::format("{} is down{}, while {} are up.", port_name(port),
-                  physical ? " (" + physical->value + ")" : "",
-                  is_rail ? "the ports that serve most other GPUs" : "all other ports of its kind"),
-      evidence);
-  finding.severity = is_rail ? Severity::error : Severity::warning;
-  finding.commands = {link_query_command(port)};
-  return finding;
+  finding
+      .say("{} is down{}, while {} are up.", port_name(port), physical ? " (" + physical->value + ")" : "",
+           is_rail ? "the ports that serve most other GPUs" : "all other ports of its kind")
+      .rate(is_rail ? Severity::error : Severity::warning)
+      .run(link_query_command(port));
 }
 
 double rate_of(const RdmaPort* port) {
@@ -133,10 +124,10 @@ void judge_port_counters(const RdmaPort& port, const PortGroup& group, Verdicts&
     out.pass();
     return;
   }
-  Finding finding = port_finding(
-      port, fmt::format("{} has high error counters: {}.", port_name(port), list_in_words(counts)), evidence);
-  finding.commands = {link_query_command(port)};
-  out.fail(std::move(finding));
+  out.fail(port_subject(port))
+      .say("{} has high error counters: {}.", port_name(port), list_in_words(counts))
+      .cite(evidence)
+      .run(link_query_command(port));
 }
 
 void judge_firmware(const PortGroup& group, Verdicts& out) {
@@ -150,24 +141,27 @@ void judge_firmware(const PortGroup& group, Verdicts& out) {
   }
   const auto usual =
       std::ranges::max_element(versions, {}, [](const auto& entry) { return entry.second.size(); });
-  Finding finding;
+  std::vector<Address> devices;
+  std::vector<Evidence> evidence;
   std::set<std::string> others;
   for (const RdmaPort* port : group) {
     if (port->firmware && port->firmware->value != usual->first) {
       others.insert(fmt::format("{} has {}", port->adapter, port->firmware->value));
-      finding.evidence.push_back(port->firmware->evidence);
+      evidence.push_back(port->firmware->evidence);
       if (port->address) {
-        finding.devices.push_back(*port->address);
+        devices.push_back(*port->address);
       }
     }
   }
-  finding.message = fmt::format("Firmware differs: {}, while the other adapters of this kind have {}.",
-                                list_in_words({others.begin(), others.end()}, 4), usual->first);
+  const FindingBuilder finding =
+      out.fail(devices, others.size())
+          .cite(evidence)
+          .say("Firmware differs: {}, while the other adapters of this kind have {}.",
+               list_in_words({others.begin(), others.end()}, 4), usual->first);
   // One chip comes on many boards, each with its own firmware, and ibstat does not show the board.
   if (!group[0]->board_id && (others.size() > 1 || group.size() < 4)) {
-    finding.severity = Severity::info;
+    finding.rate(Severity::info);
   }
-  out.fail(std::move(finding), others.size());
 }
 
 }  // namespace
@@ -183,7 +177,7 @@ void check_ports_are_up(const Machine& machine, Verdicts& out) {
       if (is_port_active(*port)) {
         out.pass();
       } else if (waits_for_subnet_manager(*port) || std::ranges::count(odd.ports, port) > 0) {
-        out.fail(down_port_finding(*port, odd.are_rails));
+        report_down_port(*port, odd.are_rails, out);
       } else if (is_any_up) {
         spare.push_back(port->adapter);
       } else {
@@ -212,13 +206,11 @@ void check_port_rates(const Machine& machine, Verdicts& out) {
       if (is_at_best(*port)) {
         out.pass();
       } else if (port->rate && std::ranges::count(odd.ports, port) > 0) {
-        Finding finding =
-            port_finding(*port,
-                         fmt::format("{} runs at {} Gb/s; the other ports of its kind run at {} Gb/s.",
-                                     port_name(*port), rate_of(port), best),
-                         {port->rate->evidence});
-        finding.commands = {link_query_command(*port)};
-        out.fail(std::move(finding));
+        out.fail(port_subject(*port))
+            .say("{} runs at {} Gb/s; the other ports of its kind run at {} Gb/s.", port_name(*port),
+                 rate_of(port), best)
+            .cite(port->rate->evidence)
+            .run(link_query_command(*port));
       } else {
         out.skip(missing::port_cabling);
       }

@@ -5,8 +5,8 @@
 
 #include "analyzer/model/machine.h"
 #include "analyzer/model/tables/gpu_models.h"
+#include "analyzer/rules/core/gpu_findings.h"
 #include "analyzer/rules/core/verdicts.h"
-#include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -73,35 +73,32 @@ bool may_be_part_of_mesh(const Matrix& matrix) {
   return matrix.max_nvlinks <= 2 && matrix.gpus.size() > 2 && matrix.gpus.size() < 8;
 }
 
-Finding asymmetry_finding(const std::vector<Bonds>& short_rows, const Bonds& best) {
+void report_asymmetry(const std::vector<Bonds>& short_rows, const Bonds& best, Verdicts& out) {
   const Bonds worst = std::ranges::min(short_rows, {}, &Bonds::sum);
-  Finding finding{.brief = "uneven NVLink matrix"};
+  const FindingBuilder finding = out.fail(Subject(), short_rows.size()).brief("uneven NVLink matrix");
   if (worst.peers == 0) {
-    finding.message =
-        fmt::format("No peer is reached over NVLink, while {} reaches {}.", best.gpu->label(), best.peers);
+    finding.say("No peer is reached over NVLink, while {} reaches {}.", best.gpu->label(), best.peers);
   } else if (worst.peers < best.peers) {
-    finding.message =
-        fmt::format("NVLink reaches only {}, while {} reaches {}.",
-                    count_of(static_cast<size_t>(worst.peers), "peer"), best.gpu->label(), best.peers);
+    finding.say("NVLink reaches only {}, while {} reaches {}.",
+                count_of(static_cast<size_t>(worst.peers), "peer"), best.gpu->label(), best.peers);
   } else if (worst.widest < best.widest) {
-    finding.message = fmt::format("The bond to peers is at most NV{}, while {} has NV{}.", worst.widest,
-                                  best.gpu->label(), best.widest);
+    finding.say("The bond to peers is at most NV{}, while {} has NV{}.", worst.widest, best.gpu->label(),
+                best.widest);
   } else {
-    finding.message = fmt::format("The bonds to peers add up to {} links, while those of {} add up to {}.",
-                                  worst.sum, best.gpu->label(), best.sum);
+    finding.say("The bonds to peers add up to {} links, while those of {} add up to {}.", worst.sum,
+                best.gpu->label(), best.sum);
   }
   std::vector<const Gpu*> gpus;
   for (const Bonds& row : short_rows) {
     gpus.push_back(row.gpu);
-    finding.evidence.push_back(row.evidence);
+    finding.cite(row.evidence);
   }
-  finding.evidence.push_back(best.evidence);
-  blame_gpus(finding, gpus);
-  return finding;
+  blame_gpus(finding.cite(best.evidence).finding(), gpus);
 }
 
 // A fault that every GPU shares, such as a dead NVSwitch, leaves the matrix even.
-std::optional<Finding> find_even_loss(const Machine& machine, const Matrix& matrix, const Bonds& best) {
+std::optional<std::string> describe_even_loss(const Machine& machine, const Matrix& matrix,
+                                              const Bonds& best) {
   const auto model = nvlink_model_of(*best.gpu);
   if (!machine.platform.is_switched || (best.sum > 0 && (!model || best.widest >= model->links))) {
     return std::nullopt;
@@ -111,9 +108,7 @@ std::optional<Finding> find_even_loss(const Machine& machine, const Matrix& matr
   }
   const std::string bond = best.sum == 0 ? "no NVLink" : fmt::format("NV{}", best.widest);
   const std::string usual = model ? fmt::format("NV{}", model->links) : "NVLink";
-  return Finding{
-      .message = fmt::format("The GPUs have {} between them, where this platform has {}.", bond, usual),
-      .evidence = {best.evidence}};
+  return fmt::format("The GPUs have {} between them, where this platform has {}.", bond, usual);
 }
 
 bool has_matrix_to_judge(const Machine& machine, Verdicts& out) {
@@ -165,9 +160,9 @@ void check_bonds_are_even(const Machine& machine, Verdicts& out) {
   if (!short_rows.empty() && may_be_part_of_mesh(matrix)) {
     out.harmless("uneven NV1 and NV2 bonds are normal among some of the GPUs of a cube mesh");
   } else if (!short_rows.empty()) {
-    out.fail(asymmetry_finding(short_rows, best), short_rows.size());
-  } else if (auto finding = find_even_loss(machine, matrix, best)) {
-    out.fail(std::move(*finding), rows.size());
+    report_asymmetry(short_rows, best, out);
+  } else if (const auto loss = describe_even_loss(machine, matrix, best)) {
+    out.fail(Subject::host(), rows.size()).say("{}", *loss).cite(best.evidence);
   } else if (best.sum > 0 && !is_cut) {
     out.pass(rows.size());
   }
@@ -192,12 +187,12 @@ void check_peers_share_a_socket(const Machine& machine, Verdicts& out) {
                                 ? "All pairs of GPUs"
                                 : fmt::format("{} of {} ({})", matrix.sys_pairs.size(),
                                               count_of(pairs, "GPU pair"), describe_far_peers(matrix));
-  out.fail({.message =
-                fmt::format("{} can talk only over SYS, the link between CPU sockets. A tensor-parallel job "
-                            "that spans such a pair waits for that link in every layer.",
-                            which),
-            .evidence = {matrix.row_evidence[static_cast<size_t>(first_row)]}},
-           matrix.sys_pairs.size());
+  out.fail(Subject::host(), matrix.sys_pairs.size())
+      .say(
+          "{} can talk only over SYS, the link between CPU sockets. A tensor-parallel job that spans such a "
+          "pair waits for that link in every layer.",
+          which)
+      .cite(matrix.row_evidence[static_cast<size_t>(first_row)]);
 }
 
 }  // namespace topotriage

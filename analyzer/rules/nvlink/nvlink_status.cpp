@@ -6,8 +6,8 @@
 
 #include "analyzer/model/machine.h"
 #include "analyzer/model/tables/gpu_models.h"
+#include "analyzer/rules/core/gpu_findings.h"
 #include "analyzer/rules/core/verdicts.h"
-#include "analyzer/rules/gpu/gpu_findings.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -102,28 +102,34 @@ std::string describe_shortfalls(const std::vector<LinkShortfall>& shortfalls) {
 }
 
 // A link has two ends and a board is serviced whole, so all GPUs share one finding.
-Finding inactive_links_finding(const Machine& machine, const std::vector<LinkShortfall>& shortfalls) {
-  Finding finding{.message = describe_shortfalls(shortfalls), .brief = "inactive NVLinks"};
+void report_inactive_links(const Machine& machine, const std::vector<LinkShortfall>& shortfalls,
+                           Verdicts& out) {
+  std::vector<Address> devices;
+  std::vector<Evidence> evidence;
   for (const LinkShortfall& shortfall : shortfalls) {
     if (shortfall.gpu->address) {
-      finding.devices.push_back(*shortfall.gpu->address);
+      devices.push_back(*shortfall.gpu->address);
     }
-    finding.evidence.push_back(shortfall.census.evidence.front());
+    evidence.push_back(shortfall.census.evidence.front());
   }
+  const FindingBuilder finding = out.fail(devices, shortfalls.size())
+                                     .say("{}", describe_shortfalls(shortfalls))
+                                     .brief("inactive NVLinks")
+                                     .cite(evidence);
   const LinkShortfall& worst = shortfalls.front();
   const std::optional<NvlinkModel> model = nvlink_model_of(*worst.gpu);
   const bool may_be_in_mig_mode =
       worst.census.active == 0 && model && model->is_before_hopper && !worst.gpu->is_mig_enabled.has_value();
   if (may_be_in_mig_mode) {
-    finding.message += " On this model, having none up is normal only in MIG mode.";
+    finding.say("On this model, having none up is normal only in MIG mode.");
   } else if (machine.platform.is_switched) {
-    finding.severity = Severity::error;
+    finding.rate(Severity::error);
   }
   if (model && model->wiring == NvlinkWiring::bridge) {
-    finding.fix =
-        "Power the machine off, and check that all NVLink bridges of the pair are fitted and seated.";
+    finding.advise(
+        Action::inspect_hardware,
+        "Power the machine off, and check that all NVLink bridges of the pair are fitted and seated.");
   }
-  return finding;
 }
 
 bool may_have_nvlink(const Machine& machine, const Gpu& gpu) {
@@ -184,7 +190,7 @@ void check_links_are_up(const Machine& machine, Verdicts& out) {
     std::ranges::sort(shortfalls, {}, [](const LinkShortfall& one) {
       return std::pair(one.census.active, one.gpu->label());
     });
-    out.fail(inactive_links_finding(machine, shortfalls), shortfalls.size());
+    report_inactive_links(machine, shortfalls, out);
   }
   if (!down_by_design.empty()) {
     out.harmless(fmt::format("the inactive NVLinks of {} have no bridge or peer to connect to",
@@ -196,20 +202,27 @@ void check_link_error_counters(const Machine& machine, Verdicts& out) {
   for (const Gpu* gpu : machine.gpus.records()) {
     bool was_read = false;
     std::vector<std::string> counts;
-    Finding finding{.severity = Severity::warning, .brief = "NVLink error counters"};
+    std::vector<Evidence> evidence;
     for (const auto& [number, link] : gpu->readings.links) {
       for (const auto& [counter, count] : link.errors) {
         was_read = true;
         if (is_high_count(counter, count.value)) {
           counts.push_back(fmt::format("{} on link {}: {}", counter, number, count.value));
-          finding.evidence.push_back(count.evidence);
+          evidence.push_back(count.evidence);
         }
       }
     }
     if (!counts.empty()) {
-      finding.message = fmt::format("NVLink counters are high. {}.", list_in_words(counts, 4));
-      blame_gpus(finding, {gpu});
-      out.fail(std::move(finding));
+      const FindingBuilder finding =
+          out.fail(Subject())
+              .say("NVLink counters are high. {}.", list_in_words(counts, 4))
+              .brief("NVLink error counters")
+              .cite(evidence)
+              .advise(Action::collect_more,
+                      "Read the counters again under load, since they may be old. If they still rise, reset "
+                      "the GPUs; if they rise on the same link after that, have it checked.")
+              .run("nvidia-smi nvlink -e");
+      blame_gpus(finding.finding(), {gpu});
     } else if (was_read) {
       out.pass();
     }

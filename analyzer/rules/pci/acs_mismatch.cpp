@@ -6,6 +6,7 @@
 
 #include "analyzer/model/machine.h"
 #include "analyzer/rules/core/verdicts.h"
+#include "analyzer/rules/pci/acs_commands.h"
 #include "analyzer/rules/pci/nvidia_tables.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
@@ -85,29 +86,26 @@ std::vector<Address> parts_affected(const std::vector<AcsRequirement>& wrong, co
   return parts;
 }
 
-Finding report_wrong_acs(const std::vector<AcsRequirement>& wrong, const AcsPlan& plan,
-                         const Machine& machine) {
-  Finding finding{.message = fmt::format("ACS differs from {}.{}", table_name(plan),
-                                         describe_wrong_ports(wrong, machine.pci)),
-                  .brief = "wrong ACS",
-                  .commands = config_acs_commands(boot_requirements(plan, machine.pci))};
+void report_wrong_acs(const std::vector<AcsRequirement>& wrong, const AcsPlan& plan, const Machine& machine,
+                      Verdicts& out) {
+  const FindingBuilder finding =
+      out.fail(ports_of(wrong), wrong.size())
+          .say("ACS differs from {}.{}", table_name(plan), describe_wrong_ports(wrong, machine.pci))
+          .brief("wrong ACS")
+          .run(config_acs_commands(machine, boot_requirements(plan, machine.pci)))
+          .run("# Or, until the next boot and with the caveat above:")
+          .run(setpci_commands(wrong));
   for (const AcsRequirement& requirement : wrong) {
-    finding.devices.push_back(requirement.port);
-    add_some_evidence(finding, machine.pci.devices.at(requirement.port).acs->evidence);
+    finding.cite(machine.pci.devices.at(requirement.port).acs->evidence);
   }
   if (const std::vector<Address> parts = parts_affected(wrong, machine); !parts.empty()) {
-    finding.message += fmt::format(" This affects {}.", part_labels(machine, parts));
-    also_blame(finding, parts);
+    finding.say("This affects {}.", part_labels(machine, parts)).affect(parts);
   }
   const Fact<std::string>& command_line = machine.host.kernel_command_line;
   if (command_line && contains(command_line->value, "config_acs=")) {
-    finding.message +=
-        " The kernel's command line has config_acs, so its list is wrong or the kernel ignores it.";
-    finding.evidence.push_back(command_line->evidence);
+    finding.say("The kernel's command line has config_acs, so its list is wrong or the kernel mishandles it.")
+        .cite(command_line->evidence);
   }
-  finding.commands.emplace_back("# Or, until the next boot and with the caveat above:");
-  std::ranges::move(setpci_commands(wrong), std::back_inserter(finding.commands));
-  return finding;
 }
 
 }  // namespace
@@ -133,7 +131,7 @@ void check_acs_against_table(const Machine& machine, Verdicts& out) {
     out.skip(missing::known_shape, !complex.is_known_shape || complex.gpus.empty() ? 1 : 0);
   }
   if (!wrong.empty()) {
-    out.fail(report_wrong_acs(wrong, *plan, machine), wrong.size());
+    report_wrong_acs(wrong, *plan, machine, out);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "analyzer/model/machine.h"
 #include "analyzer/model/tables/device_ids.h"
 #include "analyzer/rules/core/verdicts.h"
+#include "analyzer/rules/pci/acs_commands.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
 
@@ -81,28 +82,27 @@ bool serves_virtual_machines(const Machine& machine) {
       std::ranges::any_of(machine.pci.of_kind(DeviceKind::gpu), is_passed_through));
 }
 
-Finding report_redirect(const std::vector<AcsRequirement>& ports, const PeerPaths& paths,
-                        const Machine& machine) {
-  Finding finding{.brief = "ACS redirect", .commands = setpci_commands(ports)};
+void report_redirect(const std::vector<AcsRequirement>& ports, const PeerPaths& paths, const Machine& machine,
+                     Verdicts& out) {
+  const FindingBuilder finding = out.fail(ports_of(ports), ports.size())
+                                     .brief("ACS redirect")
+                                     .run(setpci_commands(ports))
+                                     .run("# To keep it after a reboot:")
+                                     .run(lasting_no_redirect_commands(machine, ports));
   std::set<Address> affected;
   unsigned bits = 0;
   for (const AcsRequirement& requirement : ports) {
     const Seen<Acs>& acs = *machine.pci.devices.at(requirement.port).acs;
     bits |= acs.value.control & acs_bit::redirect;
     affected.insert(paths.at(requirement.port).begin(), paths.at(requirement.port).end());
-    finding.devices.push_back(requirement.port);
-    add_some_evidence(finding, acs.evidence);
+    finding.cite(acs.evidence);
   }
   const std::vector<Address> parts(affected.begin(), affected.end());
-  finding.message = fmt::format(
-      "ACS ({}) is on at {} on the peer path of {}. Their GPUDirect traffic detours through "
-      "the CPU, which slows it or hangs it.",
+  finding.affect(parts).say(
+      "ACS ({}) is on at {} on the peer path of {}. Their GPUDirect traffic detours through the CPU, which "
+      "slows it or hangs it.",
       fmt::join(names_of_set_bits(bits, acs_bit_names()), ", "), count_of(ports.size(), "port"),
       part_labels(machine, parts));
-  also_blame(finding, parts);
-  finding.commands.emplace_back("# To keep it after a reboot:");
-  std::ranges::move(config_acs_commands(ports), std::back_inserter(finding.commands));
-  return finding;
 }
 
 void note_redirect_off_path(const PeerPaths& paths, const PciTree& pci, Verdicts& out) {
@@ -162,7 +162,7 @@ void check_redirect_on_peer_paths(const Machine& machine, Verdicts& out) {
     }
   }
   if (!redirecting.empty()) {
-    out.fail(report_redirect(redirecting, paths, machine), redirecting.size());
+    report_redirect(redirecting, paths, machine, out);
   }
 }
 

@@ -1,10 +1,12 @@
 // ATS and IOMMU groups against NVIDIA's tables.
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "analyzer/model/machine.h"
 #include "analyzer/model/tables/device_ids.h"
 #include "analyzer/rules/core/verdicts.h"
+#include "analyzer/rules/pci/acs_commands.h"
 #include "analyzer/rules/pci/nvidia_tables.h"
 #include "analyzer/rules/pci/pci_wording.h"
 #include "parsers/facts/text.h"
@@ -31,11 +33,17 @@ std::vector<const PciDevice*> nics_in_table(const AcsPlan& plan, const Machine& 
 // Gathers every misplaced pair into one finding, since one boot setting makes all groups.
 class GroupCheck {
  public:
-  GroupCheck(const Machine& machine, Verdicts& out) : machine_(machine), out_(out) {}
+  GroupCheck(const Machine& machine, Verdicts& out) : machine_(machine), out_(out) {
+    for (const auto& [address, device] : machine.pci.devices) {
+      if (device.iommu_group) {
+        grouped_kinds_.insert(device.kind);
+      }
+    }
+  }
 
   void compare(const PciDevice& part, const PciDevice& peer, bool must_share) {
     if (!part.iommu_group || !peer.iommu_group) {
-      out_.skip(missing::iommu_groups);
+      note_absent_group(part.iommu_group ? peer : part);
     } else if ((part.iommu_group->value == peer.iommu_group->value) == must_share) {
       out_.pass();
     } else {
@@ -48,7 +56,7 @@ class GroupCheck {
     std::map<int, const PciDevice*> first_in_group;
     for (const PciDevice* part : parts) {
       if (!part->iommu_group) {
-        out_.skip(missing::iommu_groups);
+        note_absent_group(*part);
         continue;
       }
       const PciDevice* first = first_in_group.try_emplace(part->iommu_group->value, part).first->second;
@@ -61,36 +69,70 @@ class GroupCheck {
   }
 
   void report(const AcsPlan& plan, bool must_share) {
+    report_ungrouped();
     if (pairs_.empty()) {
       return;
     }
     constexpr size_t most_named = 4;
     const size_t count = pairs_.size();
     pairs_.resize(std::min(count, most_named));
-    finding_.message = fmt::format(
-        "By {}, these must {}: {}{}.", table_name(plan),
-        must_share ? "share an IOMMU group, and do not" : "have separate IOMMU groups, and share one",
-        fmt::join(pairs_, "; "), count > most_named ? fmt::format("; {} more", count - most_named) : "");
-    finding_.brief = must_share ? "split IOMMU groups" : "shared IOMMU groups";
+    const FindingBuilder finding =
+        out_.fail(Subject(), count)
+            .affect(parts_)
+            .cite(evidence_)
+            .brief(must_share ? "split IOMMU groups" : "shared IOMMU groups")
+            .say(
+                "By {}, these must {}: {}{}.", table_name(plan),
+                must_share ? "share an IOMMU group, and do not" : "have separate IOMMU groups, and share one",
+                fmt::join(pairs_, "; "),
+                count > most_named ? fmt::format("; {} more", count - most_named) : "");
     if (const auto requirements = boot_requirements(plan, machine_.pci); !requirements.empty()) {
-      finding_.commands = config_acs_commands(requirements);
+      finding.run(config_acs_commands(machine_, requirements));
     }
-    also_blame(finding_, parts_);
-    out_.fail(std::move(finding_), count);
   }
 
  private:
+  // Every listing gives the group ahead of the link, so where the link is known the group was not cut off.
+  void note_absent_group(const PciDevice& part) {
+    if (grouped_kinds_.contains(part.kind) && part.link && !part.is_dead() && machine_.errors.empty()) {
+      ungrouped_.insert(part.address);
+    } else {
+      out_.skip(missing::iommu_groups);
+    }
+  }
+
+  void report_ungrouped() {
+    if (ungrouped_.empty()) {
+      return;
+    }
+    const std::vector<Address> parts(ungrouped_.begin(), ungrouped_.end());
+    const FindingBuilder finding =
+        out_.fail(parts, parts.size())
+            .brief("no IOMMU group")
+            .say("{} {} no IOMMU group, while others of the same kind have one.",
+                 part_labels(machine_, parts), parts.size() == 1 ? "has" : "have")
+            .advise(Action::reboot,
+                    "Save the kernel log, which says why the IOMMU did not take the device, and reboot. If "
+                    "the group stays away, update the firmware: its ACPI tables tie each slot to an IOMMU.")
+            .run("sudo dmesg | grep -iE 'iommu|smmu|dmar'");
+    for (const Address part : parts) {
+      finding.cite(machine_.pci.devices.at(part).evidence);
+    }
+  }
+
   void add_pair(const PciDevice& part, const PciDevice& peer) {
     pairs_.push_back(part_labels(machine_, {part.address, peer.address}));
     for (const PciDevice* device : {&part, &peer}) {
       parts_.push_back(device->address);
-      add_some_evidence(finding_, device->iommu_group->evidence);
+      evidence_.push_back(device->iommu_group->evidence);
     }
   }
 
   const Machine& machine_;
   Verdicts& out_;
-  Finding finding_;
+  std::set<DeviceKind> grouped_kinds_;
+  std::set<Address> ungrouped_;
+  std::vector<Evidence> evidence_;
   std::vector<Address> parts_;
   std::vector<std::string> pairs_;
 };
@@ -111,17 +153,12 @@ void check_ats_against_table(const Machine& machine, Verdicts& out) {
     return;
   }
   const bool is_needed = plan->table == AcsTable::inline_virtualized;
-  Finding finding{.brief = is_needed ? "no ATS" : "ATS"};
+  std::vector<Address> wrong;
   for (const PciDevice* nic : nics_in_table(*plan, machine)) {
     if (!nic->ats) {
       out.skip(missing::config_space);
     } else if (nic->ats->value.is_present != is_needed) {
-      finding.devices.push_back(nic->address);
-      add_some_evidence(finding, nic->ats->evidence);
-      if (nic->address.function == 0) {
-        finding.commands.push_back(
-            fmt::format("sudo mlxconfig -d {} set ATS_ENABLED={}", nic->address, is_needed));
-      }
+      wrong.push_back(nic->address);
     } else if (plan->table == AcsTable::numa || plan->is_mode_given) {
       out.pass();
     } else {
@@ -129,11 +166,19 @@ void check_ats_against_table(const Machine& machine, Verdicts& out) {
       out.skip(missing::virtualization_mode);
     }
   }
-  if (const size_t count = finding.devices.size(); count > 0) {
-    finding.message =
-        fmt::format("{} {} {} ATS capability, against {}.", part_labels(machine, finding.devices),
-                    count == 1 ? "has" : "have", is_needed ? "no" : "the", table_name(*plan));
-    out.fail(std::move(finding), count);
+  if (wrong.empty()) {
+    return;
+  }
+  const FindingBuilder finding =
+      out.fail(wrong, wrong.size())
+          .brief(is_needed ? "no ATS" : "ATS")
+          .say("{} {} {} ATS capability, against {}.", part_labels(machine, wrong),
+               wrong.size() == 1 ? "has" : "have", is_needed ? "no" : "the", table_name(*plan));
+  for (const Address nic : wrong) {
+    finding.cite(machine.pci.devices.at(nic).ats->evidence);
+    if (nic.function == 0) {
+      finding.run(fmt::format("sudo mlxconfig -d {} set ATS_ENABLED={}", nic, is_needed));
+    }
   }
 }
 
@@ -146,10 +191,10 @@ void check_iommu_groups_against_table(const Machine& machine, Verdicts& out) {
     if (plan->table == AcsTable::inline_virtualized) {
       const PciDevice& gpu =
           machine.pci.devices.at(machine.topology.complexes[plan->complexes.front()].gpus.front());
-      out.fail({.message = fmt::format("No device has an IOMMU group, against {}.", table_name(*plan)),
-                .fix = "Turn the IOMMU on in the firmware and on the kernel's command line.",
-                .devices = {gpu.address},
-                .evidence = {gpu.evidence}});
+      out.fail(gpu.address)
+          .say("No device has an IOMMU group, against {}.", table_name(*plan))
+          .cite(gpu.evidence)
+          .advise(Action::reconfigure, "Turn the IOMMU on in the firmware and on the kernel's command line.");
     }
     return;
   }

@@ -21,13 +21,12 @@ const PciDevice& highest_dead_part(const PciDevice& device, const PciTree& pci) 
   return *highest;
 }
 
-Finding report_dead_part(const PciDevice& part, const Machine& machine) {
-  Finding finding{.message = "Its config space reads all ones: it has lost power or its link.",
-                  .brief = "no answer on PCI",
-                  .devices = {part.address},
-                  .evidence = {part.reads_all_ones->evidence}};
+void report_dead_part(const PciDevice& part, size_t dead_devices, const Machine& machine, Verdicts& out) {
+  const FindingBuilder finding =
+      out.fail(part.address, dead_devices).brief("no answer on PCI").cite(part.reads_all_ones->evidence);
   if (part.kind != DeviceKind::bridge) {
-    return finding;
+    finding.say("Its config space reads all ones: it has lost power or its link.");
+    return;
   }
   std::vector<Address> cut_off;
   for (const PciDevice* below : machine.pci.descendants(part.address)) {
@@ -35,11 +34,10 @@ Finding report_dead_part(const PciDevice& part, const Machine& machine) {
       cut_off.push_back(below->address);
     }
   }
-  finding.message =
-      fmt::format("This PCIe switch reads all ones: it has lost power or its link, and cuts off {}.",
-                  part_labels(machine, cut_off));
-  also_blame(finding, cut_off);
-  return finding;
+  finding
+      .say("This PCIe switch reads all ones: it has lost power or its link, and cuts off {}.",
+           part_labels(machine, cut_off))
+      .affect(cut_off);
 }
 
 // The live GPUs by the name of their driver, which is empty for none.
@@ -55,13 +53,23 @@ std::map<std::string, std::vector<const PciDevice*>> gpus_by_driver(const PciTre
   return groups;
 }
 
-Finding finding_on_drivers(const std::vector<const PciDevice*>& gpus, std::string message) {
-  Finding finding{.message = std::move(message)};
-  for (const PciDevice* gpu : gpus) {
-    finding.devices.push_back(gpu->address);
-    add_some_evidence(finding, gpu->driver->evidence);
+std::string_view kind_of_other_driver(std::string_view driver) {
+  for (const std::string_view kind : {"nouveau", "nova", "vfio"}) {
+    if (contains(to_lower(driver), kind)) {
+      return kind;
+    }
   }
-  return finding;
+  return {};
+}
+
+FindingBuilder report_binding(const std::vector<const PciDevice*>& gpus, Verdicts& out) {
+  std::vector<Address> addresses;
+  std::vector<Evidence> evidence;
+  for (const PciDevice* gpu : gpus) {
+    addresses.push_back(gpu->address);
+    evidence.push_back(gpu->driver->evidence);
+  }
+  return out.fail(addresses, gpus.size()).cite(evidence);
 }
 
 }  // namespace
@@ -87,16 +95,16 @@ void check_devices_respond(const Machine& machine, Verdicts& out) {
     }
   }
   for (const auto& [address, count] : dead_below) {
-    out.fail(report_dead_part(pci.devices.at(address), machine), count);
+    report_dead_part(pci.devices.at(address), count, machine, out);
   }
 }
 
 void check_gpus_answer_on_bus(const Machine& machine, Verdicts& out) {
   for (const PciDevice* gpu : machine.pci.of_kind(DeviceKind::gpu)) {
     if (gpu->is_dead()) {
-      out.fail({.message = "Its config space reads all ones, so it does not answer on the bus.",
-                .devices = {gpu->address},
-                .evidence = {gpu->reads_all_ones->evidence}});
+      out.fail(gpu->address)
+          .say("Its config space reads all ones, so it does not answer on the bus.")
+          .cite(gpu->reads_all_ones->evidence);
     } else if (gpu->reads_all_ones) {
       out.pass();
     } else {
@@ -107,7 +115,8 @@ void check_gpus_answer_on_bus(const Machine& machine, Verdicts& out) {
 
 // One shortage of address space hits many devices, so they make one finding.
 void check_bars_have_addresses(const Machine& machine, Verdicts& out) {
-  Finding finding;
+  std::vector<Address> devices;
+  std::vector<Evidence> evidence;
   std::set<int> bars;
   for (const Address address : machine.pci.devices_that_matter()) {
     const PciDevice& device = machine.pci.devices.at(address);
@@ -120,15 +129,15 @@ void check_bars_have_addresses(const Machine& machine, Verdicts& out) {
       out.pass();
     } else {
       bars.insert(device.unassigned_bars->value.begin(), device.unassigned_bars->value.end());
-      finding.devices.push_back(address);
-      add_some_evidence(finding, device.unassigned_bars->evidence);
+      devices.push_back(address);
+      evidence.push_back(device.unassigned_bars->evidence);
     }
   }
-  if (const size_t count = finding.devices.size(); count > 0) {
-    finding.message =
-        fmt::format("BAR {} of {} has no address, so the driver cannot reach the memory behind it.",
-                    fmt::join(bars, ", "), part_labels(machine, finding.devices));
-    out.fail(std::move(finding), count);
+  if (!devices.empty()) {
+    out.fail(devices, devices.size())
+        .say("BAR {} of {} has no address, so the driver cannot reach the memory behind it.",
+             fmt::join(bars, ", "), part_labels(machine, devices))
+        .cite(evidence);
   }
 }
 
@@ -139,14 +148,14 @@ void check_gpus_have_a_driver(const Machine& machine, Verdicts& out) {
       out.pass(gpus.size());
       continue;
     }
-    Finding finding =
-        finding_on_drivers(gpus, fmt::format("No driver is bound to {}.", count_of(gpus.size(), "GPU")));
+    const FindingBuilder finding =
+        report_binding(gpus, out).say("No driver is bound to {}.", count_of(gpus.size(), "GPU"));
     if (groups.contains("nvidia")) {
-      finding.message += " The nvidia driver has taken the others.";
-      finding.fix = "Read in the kernel log why the driver refused the GPU.";
-      finding.commands = {"sudo dmesg | grep NVRM"};
+      finding.say("The nvidia driver has taken the others.")
+          .blame(Blames::unknown)
+          .advise(Action::collect_more, "Read in the kernel log why the driver refused the GPU.")
+          .run("sudo dmesg | grep NVRM");
     }
-    out.fail(std::move(finding), gpus.size());
   }
 }
 
@@ -160,17 +169,16 @@ void check_gpus_have_nvidias_driver(const Machine& machine, Verdicts& out) {
       continue;
     }
     const std::string count = count_of(gpus.size(), "GPU");
-    Finding finding =
-        finding_on_drivers(gpus, fmt::format("{} holds {}, so the nvidia driver cannot.", driver, count));
+    const FindingBuilder finding = report_binding(gpus, out).because(kind_of_other_driver(driver));
     if (contains(driver, "vfio") || driver == "pci-stub" || driver == "pciback") {
-      finding.message =
-          fmt::format("{} holds {} for virtual machines, out of nvidia-smi's sight.", driver, count);
-      finding.fix =
-          "Nothing, if they are meant to be passed through. Otherwise remove their ids from that driver's "
-          "options.";
-      finding.severity = Severity::info;
+      finding.say("{} holds {} for virtual machines, out of nvidia-smi's sight.", driver, count)
+          .rate(Severity::info)
+          .advise(Action::none,
+                  "Nothing, if they are meant to be passed through. Otherwise remove their ids from that "
+                  "driver's options.");
+    } else {
+      finding.say("{} holds {}, so the nvidia driver cannot.", driver, count);
     }
-    out.fail(std::move(finding), gpus.size());
   }
 }
 

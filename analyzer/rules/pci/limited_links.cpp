@@ -69,13 +69,12 @@ void report_limited_links(const Machine& machine, bool wants_width, Verdicts& ou
     }
     // The ConnectX that manages NVSwitches sits on two lanes by design.
     const bool is_odd = is_odd_among_twins(machine, event, limited) && !(is_nic && width == 2);
-    Finding finding = finding_for_incident(machine, incident, is_odd ? Severity::warning : Severity::info);
-    finding.message = fmt::format(
-        "At boot the link at {} held it to {} GT/s x{}; it can do {} GT/s x{}. {}",
-        logged_detail(event, "link_at"), speed, width, logged_number(event, "best_speed"),
-        logged_number(event, "best_width"),
-        is_odd ? "Most cards of its model have no such limit." : "The slot may be built that way.");
-    out.fail(std::move(finding));
+    const FindingBuilder finding =
+        report_incident(machine, incident, is_odd ? Severity::warning : Severity::info, out);
+    finding.say("At boot the link at {} held it to {} GT/s x{}; it can do {} GT/s x{}. {}",
+                logged_detail(event, "link_at"), speed, width, logged_number(event, "best_speed"),
+                logged_number(event, "best_width"),
+                is_odd ? "Most cards of its model have no such limit." : "The slot may be built that way.");
   }
 }
 

@@ -96,23 +96,23 @@ const DataLink* lone_link_with_bits(const SiblingLinks& siblings, StatusField fi
   return clean >= fewest_clean_siblings ? marked : nullptr;
 }
 
-Finding report_latched_bits(const Machine& machine, const DataLink& link, StatusField field) {
+void report_latched_bits(const Machine& machine, const DataLink& link, StatusField field, Verdicts& out) {
   const bool is_corrected = field == &AerStatus::correctable;
   const std::vector<std::string> names = names_of_set_bits(
       latched_bits(link, field), is_corrected ? correctable_error_names() : uncorrectable_error_names());
-  Finding finding = finding_on_link(
-      link,
-      fmt::format(
-          "{} has {} errors on record ({}), and none of its siblings has. The status bits give no count.",
-          link_subject(machine, link), is_corrected ? "corrected" : "uncorrected", fmt::join(names, ", ")));
+  const FindingBuilder finding =
+      out.fail(ends_to_blame(link))
+          .say(
+              "{} has {} errors on record ({}), and none of its siblings has. The status bits give no count.",
+              link_subject(machine, link), is_corrected ? "corrected" : "uncorrected",
+              fmt::join(names, ", "));
   for (const PciDevice* end : link.ends()) {
     if (end->aer && end->aer->value.*field != 0) {
-      finding.evidence.push_back(end->aer->evidence);
+      finding.cite(end->aer->evidence);
     }
   }
   // One kind of corrected error may be one event since boot.
-  finding.severity = is_corrected && names.size() == 1 ? Severity::info : Severity::warning;
-  return finding;
+  finding.rate(is_corrected && names.size() == 1 ? Severity::info : Severity::warning);
 }
 
 // The specification allows a few errors, and a long uptime adds them up on every link alike.
@@ -146,13 +146,12 @@ void judge_corrected_errors(const Machine& machine, const SiblingLinks& siblings
     if (is_too_many_corrected(count.total, usual)) {
       const std::string comparison =
           siblings.size() > 1 ? fmt::format("; a typical sibling has {}", usual) : "";
-      Finding finding = finding_on_link(
-          link, fmt::format("{} has had {} corrected errors since boot{}{}.", link_subject(machine, link),
-                            count.total, count.in_words(), comparison));
-      finding.evidence = count.evidence;
-      out.fail(std::move(finding));
+      out.fail(ends_to_blame(link))
+          .say("{} has had {} corrected errors since boot{}{}.", link_subject(machine, link), count.total,
+               count.in_words(), comparison)
+          .cite(count.evidence);
     } else if (&link == marked) {
-      out.fail(report_latched_bits(machine, link, &AerStatus::correctable));
+      report_latched_bits(machine, link, &AerStatus::correctable, out);
     } else {
       settle_quiet_link(count.is_known, count.has_counters, out);
     }
@@ -183,14 +182,13 @@ void check_uncorrected_errors(const Machine& machine, Verdicts& out) {
       const LinkCount fatal = count_link_errors(link, &PciFunction::fatal_errors);
       const LinkCount nonfatal = count_link_errors(link, &PciFunction::nonfatal_errors);
       if (const LinkCount& worst = fatal.total > 0 ? fatal : nonfatal; worst.total > 0) {
-        Finding finding = finding_on_link(
-            link, fmt::format("{} has had {} since boot{}.", link_subject(machine, link),
-                              count_of(worst.total, fatal.total > 0 ? "fatal error" : "uncorrected error"),
-                              worst.in_words()));
-        finding.evidence = worst.evidence;
-        out.fail(std::move(finding));
+        out.fail(ends_to_blame(link))
+            .say("{} has had {} since boot{}.", link_subject(machine, link),
+                 count_of(worst.total, fatal.total > 0 ? "fatal error" : "uncorrected error"),
+                 worst.in_words())
+            .cite(worst.evidence);
       } else if (&link == marked) {
-        out.fail(report_latched_bits(machine, link, &AerStatus::uncorrectable));
+        report_latched_bits(machine, link, &AerStatus::uncorrectable, out);
       } else {
         settle_quiet_link(fatal.is_known && nonfatal.is_known, fatal.has_counters, out);
       }

@@ -45,8 +45,8 @@ bool is_data_centre_gpu(const PciDevice& device) {
 }
 
 // `best` and `usual` are empty where they are no better than `now`.
-Finding report_weak_link(const Machine& machine, const DataLink& link, std::string_view now,
-                         std::string_view best, std::string_view usual) {
+FindingBuilder report_weak_link(const Machine& machine, const DataLink& link, std::string_view now,
+                                std::string_view best, std::string_view usual, Verdicts& out) {
   std::vector<std::string> comparisons;
   if (!best.empty()) {
     comparisons.push_back(fmt::format("both ends can do {}", best));
@@ -54,15 +54,16 @@ Finding report_weak_link(const Machine& machine, const DataLink& link, std::stri
   if (!usual.empty()) {
     comparisons.emplace_back(usual);
   }
-  Finding finding = finding_on_link(link, fmt::format("{} runs at {}; {}.", link_subject(machine, link), now,
-                                                      fmt::join(comparisons, ", and ")));
-  finding.brief = fmt::format("link at {}", now);
-  finding.evidence = {link.state->evidence};
+  const FindingBuilder finding =
+      out.fail(ends_to_blame(link))
+          .say("{} runs at {}; {}.", link_subject(machine, link), now, fmt::join(comparisons, ", and "))
+          .brief(fmt::format("link at {}", now))
+          .cite(link.state->evidence);
   if (link.device->kind == DeviceKind::nic && link.device->slot) {
-    finding.fix = fmt::format(
-        "Reseat the card in slot {}. If the link stays at {}, try another slot or riser, and check "
-        "the slot's firmware settings.",
-        *link.device->slot, now);
+    finding.advise(Action::inspect_hardware,
+                   fmt::format("Reseat the card in slot {}. If the link stays at {}, try another slot or "
+                               "riser, and check the slot's firmware settings.",
+                               *link.device->slot, now));
   }
   return finding;
 }
@@ -79,14 +80,6 @@ bool has_lost_most_lanes(const DataLink& link) {
          link.state->value.width * 4 <= own_limit_of(link).width;
 }
 
-Finding note_narrow_gpu(const Machine& machine, const DataLink& link, std::string_view now) {
-  Finding finding =
-      report_weak_link(machine, link, now, "", fmt::format("the GPU can do x{}", own_limit_of(link).width));
-  finding.message += " The input does not show how many lanes its slot has.";
-  finding.severity = Severity::info;
-  return finding;
-}
-
 // A link can be no wider than its narrower end, so "downgraded" alone proves nothing.
 void judge_width(const Machine& machine, const DataLink& link, const SiblingCensus& census, Verdicts& out) {
   const int width = link.state->value.width;
@@ -99,21 +92,24 @@ void judge_width(const Machine& machine, const DataLink& link, const SiblingCens
   if (width < best && is_dozing_laptop(link)) {
     out.skip(missing::link_under_load);
   } else if (width < best || (is_outdone && !is_at_limit)) {
-    out.fail(report_weak_link(machine, link, now, width < best ? fmt::format("x{}", best) : "", usual));
+    report_weak_link(machine, link, now, width < best ? fmt::format("x{}", best) : "", usual, out);
   } else if (is_at_limit && census.is_alone_below(width)) {
     // A lone NIC in a narrower slot is usually built that way; a lone GPU is not.
-    Finding finding = report_weak_link(machine, link, now, "", usual);
-    finding.message += " One of its ends offers no more lanes.";
-    finding.fix =
-        "Check that the slot is wired like the others, and that the firmware does not split its lanes.";
-    finding.severity = is_data_centre_gpu(*link.device) ? Severity::warning : Severity::info;
-    out.fail(std::move(finding));
+    report_weak_link(machine, link, now, "", usual, out)
+        .say("One of its ends offers no more lanes.")
+        .rate(is_data_centre_gpu(*link.device) ? Severity::warning : Severity::info)
+        .advise(
+            Action::inspect_hardware,
+            "Check that the slot is wired like the others, and that the firmware does not split its lanes.");
   } else if (is_at_limit) {
     out.pass();
   } else if (link.should_reach_best_width) {
     out.skip(missing::config_space);
     if (has_lost_most_lanes(link)) {
-      out.fail(note_narrow_gpu(machine, link, now));
+      report_weak_link(machine, link, now, "", fmt::format("the GPU can do x{}", own_limit_of(link).width),
+                       out)
+          .say("The input does not show how many lanes its slot has.")
+          .rate(Severity::info);
     }
   }
 }
@@ -179,8 +175,8 @@ bool judge_speed(const Machine& machine, const DataLink& link, const SiblingCens
   const SlowLink cause = explain_slow_link(machine, link, is_outdone);
   if (cause == SlowLink::fault) {
     const std::string usual = fmt::format("{} {}", census.top_in_words(), speed_of_generation(census.top()));
-    out.fail(report_weak_link(machine, link, speed_of_generation(generation),
-                              best > 0 ? speed_of_generation(best) : "", is_outdone ? usual : ""));
+    report_weak_link(machine, link, speed_of_generation(generation),
+                     best > 0 ? speed_of_generation(best) : "", is_outdone ? usual : "", out);
   } else if (cause == SlowLink::undecided) {
     out.skip(missing::link_under_load);
   }

@@ -52,16 +52,21 @@ std::vector<const PciDevice*> ports_of_missing_gpus(const PciTree& pci, size_t m
   return ports.size() <= missing_count ? ports : std::vector<const PciDevice*>();
 }
 
-void blame_empty_ports(const std::vector<const PciDevice*>& ports, Finding& finding) {
+FindingBuilder blame_empty_ports(const std::vector<const PciDevice*>& ports, Verdicts& out) {
+  std::vector<Address> addresses;
+  std::vector<Evidence> evidence;
   for (const PciDevice* port : ports) {
-    finding.devices.push_back(port->address);
-    add_some_evidence(finding, port->evidence);
+    addresses.push_back(port->address);
+    evidence.push_back(port->evidence);
   }
+  return out.fail(addresses).cite(evidence);
 }
 
+// Each of the report functions says whether it found a gap.
+
 // A baseboard is sold full: one with NVSwitches has 8 or 16 GPUs, any other 1, 2, 4 or 8.
-std::optional<Finding> find_gap_on_baseboard(const Machine& machine,
-                                             const std::vector<const PciDevice*>& gpus) {
+bool report_gap_on_baseboard(const Machine& machine, const std::vector<const PciDevice*>& gpus,
+                             Verdicts& out) {
   constexpr size_t gpus_on_switched_board = 8;
   std::vector<const PciDevice*> switches = machine.pci.of_kind(DeviceKind::nvswitch);
   std::ranges::copy(machine.pci.of_kind(DeviceKind::nic_switch_manager), std::back_inserter(switches));
@@ -74,48 +79,46 @@ std::optional<Finding> find_gap_on_baseboard(const Machine& machine,
   }
   // A guest may be given any share of a board, but hardly all but one of eight.
   if (count == expected || (machine.host.is_guest == true && count != gpus_on_switched_board - 1)) {
-    return std::nullopt;
+    return false;
   }
-  Finding finding{.message =
-                      fmt::format("The bus shows {} of the {} GPUs that this board has.", count, expected)};
   const std::vector<const PciDevice*> ports = ports_of_missing_gpus(machine.pci, expected - count);
-  blame_empty_ports(ports, finding);
+  const FindingBuilder finding =
+      blame_empty_ports(ports, out)
+          .say("The bus shows {} of the {} GPUs that this board has.", count, expected);
   if (ports.empty()) {
-    finding.evidence = {(gpus.empty() ? switches : gpus).back()->evidence};
+    finding.cite((gpus.empty() ? switches : gpus).back()->evidence);
   } else {
-    finding.message += fmt::format(" Nothing is below {}, whose siblings lead to GPUs.",
-                                   part_labels(machine, finding.devices));
+    finding.say("Nothing is below {}, whose siblings lead to GPUs.",
+                part_labels(machine, finding.finding().devices));
   }
-  return finding;
+  return true;
 }
 
 // Cards come in any number, so an empty slot means something only where it spoils a full set.
-std::optional<Finding> find_gap_among_cards(const Machine& machine,
-                                            const std::vector<const PciDevice*>& gpus) {
+bool report_gap_among_cards(const Machine& machine, const std::vector<const PciDevice*>& gpus,
+                            Verdicts& out) {
   const size_t count = gpus.size();
   const std::vector<const PciDevice*> ports = ports_of_missing_gpus(machine.pci, 1);
   const bool is_one_model =
       std::ranges::all_of(gpus, [&](const PciDevice* gpu) { return gpu->model == gpus.front()->model; });
   if (ports.empty() || !is_one_model || count < 3 || !std::has_single_bit(count + 1) ||
       machine.host.is_guest == true) {
-    return std::nullopt;
+    return false;
   }
   const bool senses_card = ports.front()->is_slot_occupied == true;
   const bool is_server =
       count > 3 || (gpus.front()->has_class(pci_class::controller_3d) && ports.front()->parent);
   if (!senses_card && !is_server) {
-    return std::nullopt;
+    return false;
   }
-  Finding finding{
-      .severity = Severity::warning,
-      .message = fmt::format("Nothing is below this port, while {} like it lead to GPUs. {}", count,
-                             senses_card ? "Its slot senses a card."
-                                         : "If the slot is meant to be empty, pass --ignore gpu-missing.")};
-  blame_empty_ports(ports, finding);
-  return finding;
+  blame_empty_ports(ports, out)
+      .rate(Severity::warning)
+      .say("Nothing is below this port, while {} like it lead to GPUs. {}", count,
+           senses_card ? "Its slot senses a card."
+                       : "If the slot is meant to be empty, pass --ignore gpu-missing.");
+  return true;
 }
 
-// Says whether any was found.
 bool report_dma_functions_without_gpu(const Machine& machine, Verdicts& out) {
   bool has_found = false;
   for (const Complex& complex : machine.topology.complexes) {
@@ -124,51 +127,50 @@ bool report_dma_functions_without_gpu(const Machine& machine, Verdicts& out) {
     }
     std::vector<const PciDevice*> ports = machine.pci.descendants(*complex.shared_switch);
     std::erase_if(ports, [](const PciDevice* port) { return !is_empty_port(*port); });
-    Finding finding{.message = fmt::format("The GPU that belongs beside DMA function {} is not on the bus.",
-                                           *complex.dma)};
-    blame_empty_ports(ports, finding);
-    finding.devices.push_back(*complex.dma);
-    finding.evidence.push_back(machine.pci.devices.at(*complex.dma).evidence);
-    out.fail(std::move(finding));
+    blame_empty_ports(ports, out)
+        .say("The GPU that belongs beside DMA function {} is not on the bus.", *complex.dma)
+        .affect({*complex.dma})
+        .cite(machine.pci.devices.at(*complex.dma).evidence);
     has_found = true;
   }
   return has_found;
 }
 
 // A filtered listing or a container may show any share of a switched board, but hardly all but one of eight.
-std::optional<Finding> find_seven_of_eight(const Machine& machine) {
+bool report_seven_of_eight(const Machine& machine, Verdicts& out) {
   constexpr int all_but_one = 7;
   const std::vector<const PciDevice*> on_bus = machine.pci.of_kind(DeviceKind::gpu);
   const Fact<int>& driven = machine.gpus.driver_count;
   if (!machine.platform.is_switched || machine.platform.mount == GpuMount::rack ||
       std::ssize(machine.gpus.all) > all_but_one) {
-    return std::nullopt;
+    return false;
   }
-  Finding finding{.severity = Severity::warning,
-                  .message = "The input shows 7 GPUs of a board that has 8.",
-                  .fix =
-                      "Count the GPUs in the whole output of lspci on the host. If one is missing there, "
-                      "power-cycle the node, and have the board serviced if it stays away.",
-                  .commands = {"lspci -nn -d 10de:"}};
+  const Evidence* evidence = nullptr;
   if (driven && driven->value == all_but_one) {
-    finding.evidence = {driven->evidence};
+    evidence = &driven->evidence;
   } else if (!driven && std::ssize(on_bus) == all_but_one &&
              !machine.pci.of_kind(DeviceKind::nvswitch).empty()) {
-    finding.evidence = {on_bus.back()->evidence};
+    evidence = &on_bus.back()->evidence;
   }
-  if (finding.evidence.empty() || machine.is_damaged(finding.evidence.front().source)) {
-    return std::nullopt;
+  if (evidence == nullptr || machine.is_damaged(evidence->source)) {
+    return false;
   }
-  return finding;
+  out.fail(Subject::host())
+      .rate(Severity::warning)
+      .say("The input shows 7 GPUs of a board that has 8.")
+      .cite(*evidence)
+      .advise(Action::collect_more,
+              "Count the GPUs in the whole output of lspci on the host. If one is missing there, power-cycle "
+              "the node, and have the board serviced if it stays away.")
+      .run("lspci -nn -d 10de:");
+  return true;
 }
 
 }  // namespace
 
 void check_no_gpu_is_missing(const Machine& machine, Verdicts& out) {
   if (!machine.pci.is_complete) {
-    if (std::optional<Finding> finding = find_seven_of_eight(machine)) {
-      out.fail(std::move(*finding));
-    } else {
+    if (!report_seven_of_eight(machine, out)) {
       out.skip(machine.pci.devices.empty() ? missing::pci_listing : missing::whole_pci_listing);
     }
     return;
@@ -180,16 +182,19 @@ void check_no_gpu_is_missing(const Machine& machine, Verdicts& out) {
   std::vector<const PciDevice*> modules = gpus;
   std::erase_if(modules, [](const PciDevice* gpu) { return role_of(*gpu) != PartRole::gpu_module; });
   const bool has_nvswitch = !machine.pci.of_kind(DeviceKind::nvswitch).empty();
-  std::optional<Finding> finding = modules.empty() && !has_nvswitch
-                                       ? find_gap_among_cards(machine, gpus)
-                                       : find_gap_on_baseboard(machine, modules.empty() ? gpus : modules);
   // Where the driver answers for more GPUs than the listing has, the listing is cut.
   const auto queried = std::ranges::count(machine.gpus.all, true, &Gpu::is_queried);
   if (static_cast<size_t>(queried) > gpus.size()) {
     out.skip(missing::whole_pci_listing);
-  } else if (finding) {
-    out.fail(std::move(*finding));
-  } else if (machine.pci.has_hierarchy) {
+    return;
+  }
+  const bool has_gap = modules.empty() && !has_nvswitch
+                           ? report_gap_among_cards(machine, gpus, out)
+                           : report_gap_on_baseboard(machine, modules.empty() ? gpus : modules, out);
+  if (has_gap) {
+    return;
+  }
+  if (machine.pci.has_hierarchy) {
     out.pass(gpus.size());
   } else {
     out.skip(missing::pci_tree, gpus.size());
@@ -202,7 +207,7 @@ void check_parts_fit_topology(const Machine& machine, Verdicts& out) {
   for (const TopologyError& error : topology.errors) {
     in_doubt.insert(error.devices.begin(), error.devices.end());
     if (error.type == ErrorType::topology_unexpected) {
-      out.fail({.message = error.message, .devices = error.devices, .evidence = error.evidence});
+      out.fail(error.devices).say("{}", error.message).cite(error.evidence);
     } else if (!error.devices.empty()) {
       out.skip(missing::known_shape);
     }

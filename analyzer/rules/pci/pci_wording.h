@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "analyzer/model/machine.h"
-#include "analyzer/model/pci/acs_plan.h"
 #include "analyzer/model/pci/data_links.h"
 #include "analyzer/rules/core/verdicts.h"
 
@@ -18,20 +17,10 @@ std::string part_labels(const Machine& machine, const std::vector<Address>& addr
 // "The link", or "This switch's link, which serves GPU 0 and mlx5_0,".
 std::string link_subject(const Machine& machine, const DataLink& link);
 
-// A finding that blames the link's lower end, and then its port.
-Finding finding_on_link(const DataLink& link, std::string message);
+// The link's lower end, and then its port.
+Subject ends_to_blame(const DataLink& link);
 
 // The machine's links; a skip if the input lists no PCI device.
 std::vector<SiblingLinks> links_to_judge(const Machine& machine, Verdicts& out);
-
-// Adds each address that the finding does not name yet.
-void also_blame(Finding& finding, const std::vector<Address>& addresses);
-
-// Keeps a finding about many devices short.
-void add_some_evidence(Finding& finding, const Evidence& evidence);
-
-// Shell lines that put `pci=config_acs=` on the kernel's command line, and that set ACS until the next boot.
-std::vector<std::string> config_acs_commands(const std::vector<AcsRequirement>& requirements);
-std::vector<std::string> setpci_commands(const std::vector<AcsRequirement>& requirements);
 
 }  // namespace topotriage

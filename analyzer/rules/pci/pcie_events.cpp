@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "analyzer/rules/gpu/lost_gpus.h"
+#include "analyzer/rules/core/gpu_losses.h"
 #include "parsers/facts/origin.h"
 #include "parsers/facts/text.h"
 
@@ -85,13 +85,12 @@ std::string name_aer_bits(const Incident& incident) {
 }
 
 // Trouble on a disk's or a USB controller's link is not what this tool is asked about.
-Finding finding_for_pcie_incident(const Machine& machine, const Incident& incident, Severity severity,
-                                  std::string message) {
+FindingBuilder report_pcie_incident(const Machine& machine, const Incident& incident, Severity severity,
+                                    std::string_view message, Verdicts& out) {
   const bool is_aside = !incident.devices.empty() && is_off_gpu_paths(machine, incident.devices.front());
   const Severity milder = severity == Severity::error ? Severity::warning : Severity::info;
-  Finding finding = finding_for_incident(machine, incident, is_aside ? milder : severity);
-  finding.message = std::move(message) + (is_aside ? " No GPU or RDMA NIC is involved." : "");
-  return finding;
+  return report_incident(machine, incident, is_aside ? milder : severity, out)
+      .say("{}{}", message, is_aside ? " No GPU or RDMA NIC is involved." : "");
 }
 
 // Resets and hot-plug take links down too, and other kinds of card may come and go.
@@ -108,7 +107,7 @@ bool is_lasting_loss(const Machine& machine, const LogEvent& event) {
          !cards_below_port(machine, *event.device).empty();
 }
 
-Finding describe_iommu_fault(const Machine& machine, const Incident& incident) {
+void report_iommu_fault(const Machine& machine, const Incident& incident, Verdicts& out) {
   const LogEvent* named = &incident.first();
   for (const LogEvent* event : incident.events) {
     named = named->device ? named : event;
@@ -116,13 +115,13 @@ Finding describe_iommu_fault(const Machine& machine, const Incident& incident) {
   const std::string access = to_lower(logged_detail(*named, "access"));
   const std::string_view reason = logged_detail(*named, "reason");
   const bool is_on_gpu_path = named->device && carries_gpu_work(role_of_device(machine, *named->device));
-  Finding finding = finding_for_pcie_incident(
+  report_pcie_incident(
       machine, incident, is_on_gpu_path ? Severity::error : Severity::warning,
       fmt::format("The IOMMU blocked a DMA {} by {} device{}{}.", access.empty() ? "access" : access,
                   named->device ? "this" : "a", times_if_repeated(named->count),
-                  reason.empty() ? "" : fmt::format(" ({})", reason)));
-  finding.brief = "IOMMU faults";
-  return finding;
+                  reason.empty() ? "" : fmt::format(" ({})", reason)),
+      out)
+      .brief("IOMMU faults");
 }
 
 }  // namespace
@@ -131,12 +130,11 @@ Finding describe_iommu_fault(const Machine& machine, const Incident& incident) {
 void check_log_for_corrected_errors(const Machine& machine, Verdicts& out) {
   constexpr uint64_t too_many = 5;
   for (const Incident& incident : incidents_by_link(machine, aer_events(machine, true))) {
-    Finding finding = finding_for_pcie_incident(
-        machine, incident, incident.count() >= too_many ? Severity::warning : Severity::info,
-        fmt::format("The kernel logged {} on this link{}.", count_of(incident.count(), "corrected error"),
-                    name_aer_bits(incident)));
-    finding.brief = "corrected PCIe errors";
-    out.fail(std::move(finding));
+    report_pcie_incident(machine, incident, incident.count() >= too_many ? Severity::warning : Severity::info,
+                         fmt::format("The kernel logged {} on this link{}.",
+                                     count_of(incident.count(), "corrected error"), name_aer_bits(incident)),
+                         out)
+        .brief("corrected PCIe errors");
   }
 }
 
@@ -146,13 +144,13 @@ void check_log_for_uncorrected_errors(const Machine& machine, Verdicts& out) {
   for (const Incident& incident : incidents_by_link(machine, without_lost_gpus(machine, events))) {
     const bool is_contained = incident.find("dpc") != nullptr;
     const bool is_fatal = std::ranges::count(incident.events, "fatal", &LogEvent::variant) > 0;
-    Finding finding = finding_for_pcie_incident(
+    report_pcie_incident(
         machine, incident, Severity::error,
         fmt::format("The kernel logged {} PCIe error{}{}.{}", is_fatal ? "a fatal" : "an uncorrected",
                     name_aer_bits(incident), times_if_repeated(incident.first().count),
-                    is_contained ? " The port shut its link to contain it (DPC)." : ""));
-    finding.brief = "uncorrected PCIe errors";
-    out.fail(std::move(finding));
+                    is_contained ? " The port shut its link to contain it (DPC)." : ""),
+        out)
+        .brief("uncorrected PCIe errors");
   }
 }
 
@@ -161,21 +159,19 @@ void check_log_for_silent_devices(const Machine& machine, Verdicts& out) {
   std::erase_if(events, [&](const LogEvent* event) { return !is_lasting_loss(machine, *event); });
   for (const Incident& incident : incidents_by_link(machine, events)) {
     const LogEvent* down = incident.find("link-down");
-    Finding finding = finding_for_incident(machine, incident, Severity::error);
-    finding.message =
-        down != nullptr
-            ? fmt::format("The link at port {} went down, and the log does not show it coming back.",
-                          *down->device)
-            : "The kernel could not wake or reset the device.";
-    finding.brief = down != nullptr ? "link down" : "an unreachable device";
-    out.fail(std::move(finding));
+    const FindingBuilder finding = report_incident(machine, incident, Severity::error, out);
+    if (down != nullptr) {
+      finding.say("The link at port {} went down, and the log does not show it coming back.", *down->device)
+          .brief("link down");
+    } else {
+      finding.say("The kernel could not wake or reset the device.").brief("an unreachable device");
+    }
   }
 }
 
 void check_log_for_iommu_faults(const Machine& machine, Verdicts& out) {
   const std::vector<Incident> incidents = incidents_by_card(machine.timeline.of_kind("iommu-fault"));
-  report_from_log(machine, DeviceRole::unknown, describe_incidents(machine, incidents, describe_iommu_fault),
-                  out);
+  report_each(machine, DeviceRole::unknown, incidents, report_iommu_fault, out);
 }
 
 }  // namespace topotriage

@@ -40,7 +40,40 @@ std::string_view nvlink_fatality(std::string_view text) {
   return contains(text, "Fatal") || contains(text, "fatal error") ? "fatal" : "";
 }
 
+// Whether a row could not be remapped for want of spares, or for a reason that a reset may end.
+std::string_view remap_failure(std::string_view text) {
+  for (const std::string_view words :
+       {"reserved row", "table is full", "no spare", "HW limit", "full inforom"}) {
+    if (contains(text, words)) {
+      return "no-spare";
+    }
+  }
+  for (const std::string_view words : {"pending", "nternal ", "disabled retirement", "unknown error"}) {
+    if (contains(text, words)) {
+      return "retry";
+    }
+  }
+  return {};
+}
+
+// "Contained: GSP. RST: Yes, D-RST: No", or "GSP-RISCV instance 0 fatal error"
+std::string_view contained_error_sequel(std::string_view text) {
+  if (contains(text, "GSP-RISCV") && contains(text, "fatal error")) {
+    return "gsp";
+  }
+  if (contains(before(text, "D-RST"), "RST: Yes")) {
+    return "reset";
+  }
+  return contains(text, "D-RST: Yes") ? "drain" : "";
+}
+
 std::string_view xid_variant(const XidParts& xid, LogState& log) {
+  if (xid.code == 64) {
+    return remap_failure(xid.text);
+  }
+  if (xid.code == 94) {
+    return contained_error_sequel(xid.text);
+  }
   if (xid.code == 74 || (xid.code >= 144 && xid.code <= 150)) {
     return nvlink_fatality(xid.text);
   }

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 
-// What is known of each Xid and SXid number. Names and actions are NVIDIA's; the class is model-labelled.
+#include "parsers/facts/terms.h"
+
+// What the tables of Xids and SXids share.
 namespace topotriage {
 
 enum class ErrorClass {
@@ -37,39 +40,30 @@ enum class ErrorAction {
   as_printed,  // the line says it
 };
 
-struct XidEntry {
-  int code = 0;
-  std::string_view name;
-  ErrorClass error_class = ErrorClass::unused;
-  ErrorAction action = ErrorAction::unstated;
-};
-
 enum class Fatality { unknown, non_fatal, potentially_fatal, always_fatal };
-
-struct SxidEntry {
-  int code = 0;
-  std::string_view name;  // without NVSWITCH_ERR_HW_
-  ErrorClass error_class = ErrorClass::unused;
-  Fatality fatality = Fatality::unknown;
-  ErrorAction action = ErrorAction::unstated;
-};
-
-// Both are sorted by code.
-std::span<const XidEntry> xid_table();
-std::span<const SxidEntry> sxid_table();
-
-// Null for a number that is not known.
-const XidEntry* find_xid(int code);
-const SxidEntry* find_sxid(int code);
-
-// One sentence. A code that people rarely meet gets its class's.
-std::string_view xid_meaning(int code);
-std::string_view sxid_meaning(int code);
 
 std::string_view to_string(ErrorClass error_class);
 std::string_view to_string(Fatality fatality);
 
 // As an instruction: "Reset the GPU."
 std::string_view to_string(ErrorAction action);
+
+Action first_step_of(ErrorAction action);
+Blames blames_of(ErrorClass error_class);
+std::string_view meaning_of_class(ErrorClass error_class);
+
+template <typename Entry>
+const Entry* find_numbered(std::span<const Entry> sorted_table, int number) {
+  const auto found = std::ranges::lower_bound(sorted_table, number, {}, &Entry::code);
+  return found != sorted_table.end() && found->code == number ? &*found : nullptr;
+}
+
+template <typename Entry>
+std::string_view meaning_of_entry(const Entry* entry) {
+  if (entry == nullptr) {
+    return "This number is not in the tables; it may be newer than they are.";
+  }
+  return entry->meaning.empty() ? meaning_of_class(entry->error_class) : entry->meaning;
+}
 
 }  // namespace topotriage

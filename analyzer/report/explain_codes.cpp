@@ -1,29 +1,16 @@
-#include "analyzer/rules/gpu/explain_codes.h"
+#include "analyzer/report/explain_codes.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "analyzer/rules/gpu/code_tables.h"
 #include "analyzer/rules/gpu/nvlink5.h"
-#include "analyzer/rules/gpu/xid_events.h"
+#include "analyzer/rules/gpu/xids.h"
+#include "analyzer/rules/nvlink/sxids.h"
 
 namespace topotriage {
 namespace {
 
 CodeExplanation explain_unknown_code(std::string title, std::string_view meaning) {
   return {.title = std::move(title), .fields = {{"meaning", std::string(meaning)}}, .is_known = false};
-}
-
-std::string_view action_for_xid(const XidEntry& entry) {
-  if (entry.action != ErrorAction::procedure) {
-    return to_string(entry.action);
-  }
-  if (entry.code == 45) {
-    return "Attend to the error before it. If it stands alone, restart Fabric Manager.";
-  }
-  if (entry.code == 48) {
-    return "Reset the GPU; with Xid 63 or 64 beside it, let its work finish first.";
-  }
-  return "Reset the GPU if the line says fatal; otherwise watch whether it repeats.";
 }
 
 std::string describe_nvlink5_case(const Nvlink5Advice& row) {
@@ -48,7 +35,7 @@ CodeExplanation explain_xid(int code) {
   auto& fields = explanation.fields;
   fields.emplace_back("meaning", xid_meaning(code));
   fields.emplace_back("class", fmt::format("{} (model-labelled)", to_string(entry->error_class)));
-  fields.emplace_back("action", action_for_xid(*entry));
+  fields.emplace_back("action", entry->procedure.empty() ? to_string(entry->action) : entry->procedure);
   const std::string_view if_fatal = finding_code_for_xid(code, "fatal");
   const std::string_view if_not = finding_code_for_xid(code, "non-fatal");
   fields.emplace_back("finding",

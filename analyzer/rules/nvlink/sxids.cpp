@@ -1,6 +1,6 @@
 // From the 595 driver's headers and the Fabric Manager guide. Where there is no action, the fatality is
 // mostly inferred from how the driver reports the error. The word in a log line outranks it.
-#include "analyzer/rules/gpu/code_tables.h"
+#include "analyzer/rules/nvlink/sxids.h"
 
 namespace topotriage {
 
@@ -8,21 +8,28 @@ std::span<const SxidEntry> sxid_table() {
   using enum ErrorClass;
   using enum ErrorAction;
   using enum Fatality;
+  // clang-format off
   static constexpr SxidEntry table[] = {
-      {10001, "HOST_PRIV_ERROR", driver, non_fatal},
-      {10002, "HOST_PRIV_TIMEOUT", driver, non_fatal},
-      {10003, "HOST_UNHANDLED_INTERRUPT", driver, always_fatal, reboot},
-      {10004, "HOST_THERMAL_EVENT_START", thermal_power, non_fatal, check_cooling},
-      {10005, "HOST_THERMAL_EVENT_END", thermal_power, non_fatal, check_cooling},
+      {10001, "HOST_PRIV_ERROR", driver, non_fatal, unstated,
+       "The switch refused a register access by the driver."},
+      {10002, "HOST_PRIV_TIMEOUT", driver, non_fatal, unstated, "A register access to the switch timed out."},
+      {10003, "HOST_UNHANDLED_INTERRUPT", driver, always_fatal, reboot,
+       "The switch raised an interrupt that the driver does not know."},
+      {10004, "HOST_THERMAL_EVENT_START", thermal_power, non_fatal, check_cooling,
+       "The switch is too hot and has slowed its links."},
+      {10005, "HOST_THERMAL_EVENT_END", thermal_power, non_fatal, check_cooling,
+       "The switch has cooled down again."},
       {10006, "HOST_THERMAL_SHUTDOWN", thermal_power, unknown},
       {10007, "HOST_IO_FAILURE", driver, unknown},
       {10008, "HOST_FIRMWARE_INITIALIZATION_FAILURE", firmware, potentially_fatal},
       {10009, "HOST_FIRMWARE_RECOVERY_MODE", firmware, unknown},
       {10010, "HOST_TNVL_ERROR", driver, unknown},
-      {11001, "NPORT_INGRESS_CMDDECODEERR", nvlink, potentially_fatal, restart_vm},
+      {11001, "NPORT_INGRESS_CMDDECODEERR", nvlink, potentially_fatal, restart_vm,
+       "A packet arrived with a command that the switch cannot decode."},
       {11002, "NPORT_INGRESS_BDFMISMATCHERR", nvlink, unknown},
       {11003, "NPORT_INGRESS_BUBBLEDETECT", nvlink, unknown},
-      {11004, "NPORT_INGRESS_ACLFAIL", nvlink, non_fatal, restart_vm},
+      {11004, "NPORT_INGRESS_ACLFAIL", nvlink, non_fatal, restart_vm,
+       "A GPU sent a request outside its partition, and the switch blocked it."},
       {11005, "NPORT_INGRESS_PKTPOISONSET", nvlink, unknown},
       {11006, "NPORT_INGRESS_ECCSOFTLIMITERR", memory, unknown},
       {11007, "NPORT_INGRESS_ECCHDRDOUBLEBITERR", memory, unknown},
@@ -85,7 +92,7 @@ std::span<const SxidEntry> sxid_table() {
       {12017, "NPORT_EGRESS_BUFFER_DATA", nvlink, unknown},
       {12018, "NPORT_EGRESS_NCISOC_CREDITS", nvlink, unknown},
       {12019, "NPORT_EGRESS_TAG_DATA", nvlink, unknown},
-      {12020, "NPORT_EGRESS_SEQIDERR", nvlink, always_fatal, reboot},
+      {12020, "NPORT_EGRESS_SEQIDERR", nvlink, always_fatal, reboot, "Packets left a port out of sequence."},
       {12021, "NPORT_EGRESS_NXBAR_HDR_ECC_LIMIT_ERR", memory, non_fatal, ignore},
       {12022, "NPORT_EGRESS_NXBAR_HDR_ECC_DBE_ERR", memory, potentially_fatal, restart_vm},
       {12023, "NPORT_EGRESS_RAM_OUT_HDR_ECC_LIMIT_ERR", memory, non_fatal, ignore},
@@ -93,7 +100,8 @@ std::span<const SxidEntry> sxid_table() {
       {12025, "NPORT_EGRESS_NCISOCCREDITOVFL", nvlink, potentially_fatal, restart_vm},
       {12026, "NPORT_EGRESS_REQTGTIDMISMATCHERR", nvlink, potentially_fatal, restart_vm},
       {12027, "NPORT_EGRESS_RSPREQIDMISMATCHERR", nvlink, potentially_fatal, restart_vm},
-      {12028, "NPORT_EGRESS_PRIVRSPERR", nvlink, non_fatal, restart_vm},
+      {12028, "NPORT_EGRESS_PRIVRSPERR", nvlink, non_fatal, restart_vm,
+       "A GPU's request was refused at the far end, which can stall its NVLink traffic."},
       {12029, "NPORT_EGRESS_HWRSPERR", nvlink, potentially_fatal},
       {12030, "NPORT_EGRESS_NXBAR_HDR_PARITY_ERR", memory, potentially_fatal, restart_vm},
       {12031, "NPORT_EGRESS_NCISOC_CREDIT_PARITY_ERR", memory, potentially_fatal, restart_vm},
@@ -141,7 +149,8 @@ std::span<const SxidEntry> sxid_table() {
       {14014, "NPORT_TSTATE_TD_TID_RAMBUFERR", nvlink, unknown},
       {14015, "NPORT_TSTATE_TD_TID_RAM_ECC_LIMIT_ERR", memory, unknown},
       {14016, "NPORT_TSTATE_TD_TID_RAM_ECC_DBE_ERR", memory, unknown},
-      {14017, "NPORT_TSTATE_ATO_ERR", nvlink, potentially_fatal, restart_vm},
+      {14017, "NPORT_TSTATE_ATO_ERR", nvlink, potentially_fatal, restart_vm,
+       "A request got no response in time."},
       {14018, "NPORT_TSTATE_CAMRSP_ERR", nvlink, potentially_fatal},
       {15001, "NPORT_ROUTE_ROUTEBUFERR", nvlink, potentially_fatal, restart_vm},
       {15002, "NPORT_ROUTE_NOPORTDEFINEDERR", nvlink, non_fatal},
@@ -277,8 +286,10 @@ std::span<const SxidEntry> sxid_table() {
       {19081, "NVLTLC_RX_LNK_RXRSPSTATUS_UR_ERR", nvlink, potentially_fatal},
       {19082, "NVLTLC_RX_LNK_RXRSPSTATUS_PRIV_ERR", nvlink, non_fatal},
       {19083, "NVLTLC_RX_LNK_INVALID_COLLAPSED_RESPONSE_ERR", nvlink, potentially_fatal},
-      {19084, "NVLTLC_RX_LNK_AN1_HEARTBEAT_TIMEOUT_ERR", nvlink, non_fatal, reset_fabric},
-      {20001, "DLPL_TX_REPLAY", nvlink, non_fatal, ignore},
+      {19084, "NVLTLC_RX_LNK_AN1_HEARTBEAT_TIMEOUT_ERR", nvlink, non_fatal, reset_fabric,
+       "The GPU at the other end of a link stopped sending heartbeats."},
+      {20001, "DLPL_TX_REPLAY", nvlink, non_fatal, ignore,
+       "A link had to send packets again; a high rate means a poor signal."},
       {20002, "DLPL_TX_RECOVERY_SHORT", nvlink, non_fatal},
       {20003, "DLPL_TX_RECOVERY_LONG", nvlink, unknown},
       {20004, "DLPL_TX_FAULT_RAM", nvlink, potentially_fatal},
@@ -286,7 +297,8 @@ std::span<const SxidEntry> sxid_table() {
       {20006, "DLPL_TX_FAULT_SUBLINK_CHANGE", nvlink, potentially_fatal},
       {20007, "DLPL_RX_FAULT_SUBLINK_CHANGE", nvlink, potentially_fatal},
       {20008, "DLPL_RX_FAULT_DL_PROTOCOL", nvlink, potentially_fatal},
-      {20009, "DLPL_RX_SHORT_ERROR_RATE", nvlink, non_fatal},
+      {20009, "DLPL_RX_SHORT_ERROR_RATE", nvlink, non_fatal, unstated,
+       "A link's error rate was too high for a short time."},
       {20010, "DLPL_RX_LONG_ERROR_RATE", nvlink, non_fatal},
       {20011, "DLPL_RX_ILA_TRIGGER", nvlink, non_fatal},
       {20012, "DLPL_RX_CRC_COUNTER", nvlink, non_fatal},
@@ -311,7 +323,8 @@ std::span<const SxidEntry> sxid_table() {
       {20031, "DLPL_RC_DEADLINE_ERR", nvlink, unknown},
       {20032, "DLPL_TX_HS2LP_ERR", nvlink, unknown},
       {20033, "DLPL_RX_HS2LP_ERR", nvlink, unknown},
-      {20034, "DLPL_LTSSM_FAULT_UP", nvlink, potentially_fatal, restart_vm},
+      {20034, "DLPL_LTSSM_FAULT_UP", nvlink, potentially_fatal, restart_vm,
+       "A link dropped out of its active state, often because the GPU at its other end failed."},
       {20035, "DLPL_LTSSM_FAULT_DOWN", nvlink, potentially_fatal},
       {20036, "DLPL_PHY_A", nvlink, potentially_fatal},
       {20037, "DLPL_TX_PL_ERROR", nvlink, potentially_fatal},
@@ -328,7 +341,7 @@ std::span<const SxidEntry> sxid_table() {
       {21010, "AFS_UC_PKT_MISROUTE", nvlink, unknown},
       {22001, "MINION_UCODE_IMEM", firmware, unknown},
       {22002, "MINION_UCODE_DMEM", firmware, unknown},
-      {22003, "MINION_HALT", firmware, always_fatal, reboot},
+      {22003, "MINION_HALT", firmware, always_fatal, reboot, "The switch's link controller (MINION) halted."},
       {22004, "MINION_BOOT_ERROR", firmware, unknown},
       {22005, "MINION_TIMEOUT", firmware, unknown},
       {22006, "MINION_DLCMD_FAULT", firmware, non_fatal},
@@ -337,8 +350,10 @@ std::span<const SxidEntry> sxid_table() {
       {22009, "MINION_FATAL_INTR", firmware, unknown},
       {22010, "MINION_WATCHDOG", firmware, potentially_fatal},
       {22011, "MINION_EXTERR", firmware, always_fatal, reboot},
-      {22012, "MINION_FATAL_LINK_INTR", firmware, potentially_fatal, restart_vm},
-      {22013, "MINION_NONFATAL", firmware, non_fatal, ignore},
+      {22012, "MINION_FATAL_LINK_INTR", firmware, potentially_fatal, restart_vm,
+       "The switch's link controller (MINION) reported a fatal error on a link."},
+      {22013, "MINION_NONFATAL", firmware, non_fatal, ignore,
+       "The switch's link controller (MINION) raised an interrupt that it recovers from."},
       {23001, "NXBAR_TILE_INGRESS_BUFFER_OVERFLOW", nvlink, always_fatal, reboot},
       {23002, "NXBAR_TILE_INGRESS_BUFFER_UNDERFLOW", nvlink, always_fatal, reboot},
       {23003, "NXBAR_TILE_EGRESS_CREDIT_OVERFLOW", nvlink, always_fatal, reboot},
@@ -363,7 +378,8 @@ std::span<const SxidEntry> sxid_table() {
       {24005, "NPORT_SOURCETRACK_CREQ_TCEN0_TD_CRUMBSTORE_ECC_DBE_ERR", memory, potentially_fatal,
        restart_vm},
       {24006, "NPORT_SOURCETRACK_CREQ_TCEN1_CRUMBSTORE_ECC_DBE_ERR", memory, potentially_fatal, restart_vm},
-      {24007, "NPORT_SOURCETRACK_SOURCETRACK_TIME_OUT_ERR", nvlink, potentially_fatal, restart_vm},
+      {24007, "NPORT_SOURCETRACK_SOURCETRACK_TIME_OUT_ERR", nvlink, potentially_fatal, restart_vm,
+       "A request timed out inside the switch."},
       {24008, "NPORT_SOURCETRACK_DUP_CREQ_TCEN0_TAG_ERR", nvlink, potentially_fatal},
       {24009, "NPORT_SOURCETRACK_INVALID_TCEN0_RSP_ERR", nvlink, potentially_fatal},
       {24010, "NPORT_SOURCETRACK_INVALID_TCEN1_RSP_ERR", nvlink, potentially_fatal},
@@ -410,7 +426,16 @@ std::span<const SxidEntry> sxid_table() {
       {30005, "NPORT_REDUCTIONTSTATE_CRUMBSTORE_BUF_OVERWRITE_ERR", nvlink, potentially_fatal},
       {30006, "NPORT_REDUCTIONTSTATE_CRUMBSTORE_RTO_ERR", nvlink, non_fatal},
   };
+  // clang-format on
   return table;
+}
+
+const SxidEntry* find_sxid(int number) {
+  return find_numbered(sxid_table(), number);
+}
+
+std::string_view sxid_meaning(int number) {
+  return meaning_of_entry(find_sxid(number));
 }
 
 }  // namespace topotriage

@@ -1,0 +1,99 @@
+#include "analyzer/rules/pci/acs_commands.h"
+
+#include <array>
+#include <map>
+#include <string_view>
+
+#include <fmt/ranges.h>
+
+#include "parsers/facts/text.h"
+
+namespace topotriage {
+namespace {
+
+enum class ConfigAcs { unknown, absent, faulty, sound };
+
+// By the version alone, which does not show a vendor's backports.
+ConfigAcs state_of_config_acs(const Machine& machine) {
+  using Version = std::array<int, 3>;
+  const std::string release = machine.host.kernel_release.value_or("");
+  std::string_view rest = release;
+  Version version{};
+  for (int& part : version) {
+    part = parse_integer(consume_while(rest, is_digit)).value_or(0);
+    consume(rest, ".");
+  }
+  if (version < Version{6, 11, 0}) {
+    return version[0] == 0 ? ConfigAcs::unknown : ConfigAcs::absent;
+  }
+  for (const Version mended : {Version{6, 12, 23}, Version{6, 13, 11}, Version{6, 14, 2}}) {
+    if (version >= mended && version < Version{mended[0], mended[1] + 1, 0}) {
+      return ConfigAcs::sound;
+    }
+  }
+  return version >= Version{6, 15, 0} ? ConfigAcs::sound : ConfigAcs::faulty;
+}
+
+// GRUB would end the command at a bare semicolon, so the value keeps its quotes.
+std::vector<std::string> pci_boot_option_commands(std::string_view option, std::string_view value) {
+  return {fmt::format(R"(echo 'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX pci={}=\"{}\""')"
+                      " | sudo tee /etc/default/grub.d/config-acs.cfg",
+                      option, value),
+          "sudo update-grub"};
+}
+
+}  // namespace
+
+std::vector<Address> ports_of(const std::vector<AcsRequirement>& requirements) {
+  std::vector<Address> ports;
+  ports.reserve(requirements.size());
+  for (const AcsRequirement& requirement : requirements) {
+    ports.push_back(requirement.port);
+  }
+  return ports;
+}
+
+std::vector<std::string> setpci_commands(const std::vector<AcsRequirement>& requirements) {
+  std::map<std::string, std::vector<std::string>> ports_by_operation;
+  for (const AcsRequirement& requirement : requirements) {
+    ports_by_operation[setpci_operation(requirement.pattern)].push_back(to_string(requirement.port));
+  }
+  std::vector<std::string> commands;
+  commands.reserve(ports_by_operation.size());
+  for (const auto& [operation, ports] : ports_by_operation) {
+    commands.push_back(ports.size() == 1 ? fmt::format("sudo setpci -s {} {}", ports.front(), operation)
+                                         : fmt::format("for port in {}; do sudo setpci -s $port {}; done",
+                                                       fmt::join(ports, " "), operation));
+  }
+  return commands;
+}
+
+std::vector<std::string> config_acs_commands(const Machine& machine,
+                                             const std::vector<AcsRequirement>& requirements) {
+  std::vector<std::string> commands = pci_boot_option_commands("config_acs", config_acs_value(requirements));
+  const ConfigAcs state = state_of_config_acs(machine);
+  if (state == ConfigAcs::faulty) {
+    for (std::string& command : commands) {
+      command.insert(0, "# ");
+    }
+    commands.emplace(
+        commands.begin(),
+        "# This kernel mishandles pci=config_acs= unless its vendor has backported the fix. With the fix:");
+  } else if (state == ConfigAcs::absent) {
+    commands.emplace(commands.begin(),
+                     "# This kernel ignores pci=config_acs= unless its vendor has backported it, so check "
+                     "again after the reboot.");
+  }
+  return commands;
+}
+
+std::vector<std::string> lasting_no_redirect_commands(const Machine& machine,
+                                                      const std::vector<AcsRequirement>& requirements) {
+  if (state_of_config_acs(machine) != ConfigAcs::absent) {
+    return config_acs_commands(machine, requirements);
+  }
+  return pci_boot_option_commands("disable_acs_redir",
+                                  fmt::format("{}", fmt::join(ports_of(requirements), ";")));
+}
+
+}  // namespace topotriage

@@ -1,4 +1,4 @@
-add_folder(cli cli redact report Boost::program_options Threads::Threads)
+add_folder(cli cli redact pipeline report Boost::program_options Threads::Threads)
 embed_text(cli topotriage-collect collector_script)
 add_executable(topotriage cli/main.cpp)
 target_compile_definitions(topotriage PRIVATE TOPOTRIAGE_VERSION="${PROJECT_VERSION}")

@@ -78,7 +78,7 @@ Machine build_machine(const Facts& facts, std::optional<bool> virtualization_giv
   Machine machine{
       .virtualization_given = virtualization_given, .sources = facts.sources, .errors = facts.errors};
   std::ranges::stable_sort(machine.sources, {}, &Source::name);
-  check_for_mixed_input(facts.host, machine.errors);
+  check_for_mixed_input(facts, machine.errors);
 
   machine.host = build_host(facts);
   machine.pci = build_pci_tree(facts, machine.errors);

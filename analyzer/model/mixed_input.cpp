@@ -2,20 +2,18 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "parsers/facts/hostlist.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
 namespace {
 
-std::string short_host_name(const std::string& name) {
-  return is_digit(name.front()) ? name : to_lower(before(name, "."));
-}
-
 std::optional<InputError> find_several_hosts(const std::vector<Seen<std::string>>& claims) {
   std::map<std::string, Evidence> hosts;
   for (const Seen<std::string>& claim : claims) {
-    if (!claim.value.empty()) {
+    if (!names_no_host(claim.value)) {
       Evidence& first = hosts.try_emplace(short_host_name(claim.value), claim.evidence).first->second;
       first = std::min(first, claim.evidence);
     }
@@ -30,8 +28,7 @@ std::optional<InputError> find_several_hosts(const std::vector<Seen<std::string>
   }
   return InputError{
       ErrorType::input_mixed, hosts.rbegin()->second.source,
-      fmt::format("this is output of several machines ({}), read here as one; give each its own file "
-                  "and use `topotriage fleet` or `topotriage diff`",
+      fmt::format("this is output of several machines ({}), read here as one; give each its own file",
                   list_in_words(names, 4))};
 }
 
@@ -51,12 +48,25 @@ std::optional<InputError> find_several_captures(std::vector<Evidence> captures) 
   return std::nullopt;
 }
 
+std::optional<InputError> find_several_sysfs_copies(const std::vector<PciListing>& listings) {
+  std::multiset<std::string> copies;
+  for (const PciListing& listing : listings) {
+    if (listing.format == PciFormat::sysfs && listing.is_whole) {
+      copies.insert(listing.source);
+    }
+  }
+  if (copies.size() < 2) {
+    return std::nullopt;
+  }
+  return InputError{ErrorType::input_mixed, *copies.rbegin(),
+                    "a second copy of sysfs; compare machines with `topotriage diff` or `topotriage fleet`"};
+}
+
 }  // namespace
 
-void check_for_mixed_input(const HostFacts& host, std::vector<InputError>& errors) {
-  // A prompt may show a container's name or an alias, so prefixes are compared only with each other.
-  for (const auto& error : {find_several_hosts(host.names), find_several_hosts(host.prefixed_names),
-                            find_several_captures(host.captures)}) {
+void check_for_mixed_input(const Facts& facts, std::vector<InputError>& errors) {
+  for (const auto& error : {find_several_hosts(facts.host.names), find_several_captures(facts.host.captures),
+                            find_several_sysfs_copies(facts.pci.listings)}) {
     if (error) {
       errors.push_back(*error);
       return;

@@ -128,6 +128,9 @@ Json finding_json(const Finding& finding, const std::vector<Source>& sources) {
           {"commands", finding.commands},
           {"boot_argument", or_null(finding.boot_argument)},
           {"devices", finding.devices},
+          {"host", or_null(finding.host)},
+          {"first_seen", or_null(iso_time(finding.first_seen))},
+          {"last_seen", or_null(iso_time(finding.last_seen))},
           {"caused_by", or_null(finding.caused_by)},
           {"history", finding.is_history},
           {"evidence", json_list(finding.evidence, evidence_json)}};
@@ -148,6 +151,28 @@ Json snapshot_json(const Snapshot& snapshot) {
           {"shows_all_gpus", snapshot.shows_all_gpus},
           {"fields", snapshot.fields},
           {"devices", json_list(snapshot.devices, snapshot_device_json)}};
+}
+
+// The one host of an input that names none is not shown as a host.
+Json hosts_json(const Diagnosis& diagnosis) {
+  Json hosts = Json::array();
+  for (const Diagnosis& host : diagnosis.each_host()) {
+    if (host.machine.host.name || !diagnosis.hosts.empty()) {
+      hosts.push_back({{"name", or_null(host.machine.host.name)},
+                       {"verdict", to_string(host.verdict)},
+                       {"action", to_string(host.action())}});
+    }
+  }
+  return hosts;
+}
+
+Json window_json(const TimeWindow& window) {
+  if (!window.is_set()) {
+    return {};
+  }
+  return {{"since", or_null(iso_time(window.since.value_or(Moment{})))},
+          {"until", or_null(iso_time(window.until.value_or(Moment{})))},
+          {"lines_left_out", window.lines_left_out}};
 }
 
 Json source_json(const Source& source) {
@@ -171,7 +196,9 @@ std::string json_report(const Diagnosis& diagnosis) {
   Json report;
   report["schema"] = report_schema;
   report["verdict"] = to_string(diagnosis.verdict);
+  report["action"] = to_string(diagnosis.action());
   report["host"] = or_null(machine.host.name);
+  report["hosts"] = hosts_json(diagnosis);
   report["platform"] = or_null(machine.platform.name);
   report["guest"] = or_null(machine.host.is_guest);
   report["driver_version"] = or_null(machine.host.driver_version);
@@ -190,6 +217,7 @@ std::string json_report(const Diagnosis& diagnosis) {
   report["errors"] = machine.errors;
   report["sources"] = json_list(machine.sources, source_json);
   report["unread"] = unread_json(machine.sources);
+  report["window"] = window_json(diagnosis.window);
   report["requests"] = diagnosis.requests;
   report["snapshot"] = snapshot_json(snapshot_of(machine));
   return json_text(report);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/report/escape.h"
+#include "analyzer/report/host_table.h"
 #include "analyzer/report/phrases.h"
 #include "parsers/facts/text.h"
 
@@ -34,6 +35,9 @@ void add_finding_lines(const Finding& finding, const Machine& machine, std::vect
                               fmt::join(blamed_part_phrases(machine, finding), " "), finding.message));
   for (const Evidence& evidence : finding.evidence) {
     lines.push_back(fmt::format("  {}: {}", place_phrase(machine, evidence), evidence.text));
+  }
+  if (const std::string when = when_phrase(finding); !when.empty()) {
+    lines.push_back("  when: " + when);
   }
   lines.push_back("  fix: " + finding.fix);
   lines.insert(lines.end(), finding.commands.begin(), finding.commands.end());
@@ -78,8 +82,13 @@ std::string junit_xml(const std::string& suite, const std::vector<JunitCase>& ca
 
 std::string junit_report(const Diagnosis& diagnosis, std::optional<Severity> failing) {
   std::vector<JunitCase> cases;
-  for (const CheckTally& tally : diagnosis.checks) {
-    cases.push_back(check_case(tally, diagnosis, failing));
+  for (const Diagnosis& host : diagnosis.each_host()) {
+    for (const CheckTally& tally : host.checks) {
+      JunitCase& test = cases.emplace_back(check_case(tally, host, failing));
+      if (!diagnosis.hosts.empty()) {
+        test.name = fmt::format("{}: {}", host_phrase(host.machine.host.name.value_or("")), test.name);
+      }
+    }
   }
   for (const InputError& error : diagnosis.machine.errors) {
     cases.push_back(
@@ -91,7 +100,8 @@ std::string junit_report(const Diagnosis& diagnosis, std::optional<Severity> fai
   if (diagnosis.verdict == Verdict::inconclusive && diagnosis.machine.errors.empty()) {
     cases.push_back({"verdict", Outcome::error, "inconclusive: the input allows no check"});
   }
-  return junit_xml("topotriage." + diagnosis.machine.host.name.value_or("machine"), cases);
+  return junit_xml("topotriage." + (diagnosis.hosts.empty() ? title_phrase(diagnosis, "machine") : "hosts"),
+                   cases);
 }
 
 }  // namespace topotriage

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/report/escape.h"
+#include "analyzer/report/host_table.h"
 #include "analyzer/report/phrases.h"
 #include "parsers/facts/text.h"
 
@@ -54,19 +55,21 @@ std::vector<std::string> evidence_lines(const Diagnosis& diagnosis, size_t posit
 
 std::string finding_markdown(const Diagnosis& diagnosis, size_t position) {
   const Finding& finding = diagnosis.findings[position];
-  const std::string part =
-      fmt::format("{}", fmt::join(blamed_part_phrases(diagnosis.machine, finding), ", "));
+  const std::string part = fmt::format("{}", fmt::join(blamed_phrases(diagnosis, finding), ", "));
   std::string text =
       fmt::format("### `{}` ({}){}\n\n{}", finding.code.name, to_string(finding.severity),
                   part.empty() ? "" : ": " + escape_markdown(part), escape_markdown(finding.message));
   if (const std::string consequences = consequences_phrase(diagnosis, position); !consequences.empty()) {
     text += fmt::format(" It led to {}.", escape_markdown(consequences));
   }
+  if (const std::string when = when_phrase(finding); !when.empty()) {
+    text += fmt::format(" Logged {}.", when);
+  }
   text += "\n\n";
   // A vendor may have to replace or reseat these.
   if (!finding.devices.empty() &&
       (finding.blames == Blames::hardware || finding.action >= Action::inspect_hardware)) {
-    text += markdown_table(part_table(diagnosis.machine, finding)) + "\n";
+    text += markdown_table(part_table(diagnosis.host_of(finding).machine, finding)) + "\n";
   }
   if (const auto lines = evidence_lines(diagnosis, position); !lines.empty()) {
     text += "**Evidence**\n\n" + code_block(lines, "text");
@@ -94,6 +97,9 @@ std::string open_questions_markdown(const Diagnosis& diagnosis) {
   if (!diagnosis.unchecked.empty()) {
     text += fmt::format("### Not checked\n\nWhat was sent does not show: {}.\n\n",
                         escape_markdown(fmt::format("{}", fmt::join(diagnosis.unchecked, "; "))));
+  }
+  if (diagnosis.window.is_set()) {
+    text += fmt::format("Left out: {}.\n\n", window_phrase(diagnosis.window));
   }
   if (!diagnosis.requests.empty()) {
     text += "Please send the output of:\n\n" + code_block(diagnosis.requests, "sh");
@@ -123,10 +129,14 @@ std::string markdown_table(const Table& table) {
 std::string markdown_report(const Diagnosis& diagnosis) {
   const Machine& machine = diagnosis.machine;
   std::string text =
-      fmt::format("## {}: {}\n\nResult: {}. Machine: {}. Topology: {}.\n\n",
-                  escape_markdown(machine.host.name.value_or("Diagnosis")), to_string(diagnosis.verdict),
-                  verdict_phrase(diagnosis), escape_markdown(machine_phrase(machine)),
-                  escape_markdown(topology_phrase(machine)));
+      fmt::format("## {}: {}\n\nResult: {}.", escape_markdown(title_phrase(diagnosis, "Diagnosis")),
+                  to_string(diagnosis.verdict), verdict_phrase(diagnosis));
+  if (diagnosis.hosts.empty()) {
+    text += fmt::format(" Machine: {}. Topology: {}.\n\n", escape_markdown(machine_phrase(machine)),
+                        escape_markdown(topology_phrase(machine)));
+  } else {
+    text += fmt::format("\n\n{}\n", markdown_table(host_table(diagnosis)));
+  }
   text += input_errors_markdown(machine.errors);
   for (size_t position = 0; position < diagnosis.findings.size(); ++position) {
     if (!diagnosis.findings[position].caused_by) {

@@ -98,7 +98,8 @@ std::string verdict_phrase(const Diagnosis& diagnosis) {
   };
   add(roots[Severity::error], "root cause", "");
   add(roots[Severity::warning], "warning", "");
-  if (parts.empty() && diagnosis.machine.pci.is_complete && diagnosis.machine.gpus.all.empty()) {
+  if (parts.empty() && diagnosis.hosts.empty() && diagnosis.machine.pci.is_complete &&
+      diagnosis.machine.gpus.all.empty()) {
     parts.emplace_back("this machine shows no NVIDIA GPU");
   } else if (parts.empty()) {
     parts.emplace_back(diagnosis.verdict == Verdict::clean ? "no fault in what was checked"
@@ -188,7 +189,9 @@ std::string consequences_phrase(const Diagnosis& diagnosis, size_t position) {
     const std::set<Address>& devices = devices_by_brief[brief];
     const bool is_own = devices.size() == 1 && !blamed.empty() && devices.contains(blamed.front());
     const std::string place =
-        devices.empty() || is_own ? "" : " on " + devices_phrase(diagnosis.machine, devices);
+        devices.empty() || is_own
+            ? ""
+            : " on " + devices_phrase(diagnosis.host_of(diagnosis.findings[position]).machine, devices);
     if (!briefs_by_place.contains(place)) {
       places.push_back(place);
     }

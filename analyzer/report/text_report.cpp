@@ -1,7 +1,9 @@
 #include "analyzer/report/text_report.h"
 
 #include <algorithm>
+#include <map>
 
+#include "analyzer/report/host_table.h"
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/tables.h"
 #include "parsers/facts/text.h"
@@ -63,13 +65,13 @@ class TextReport {
   std::string write() {
     write_headline(diagnosis_, options_.input_name, out_);
     write_input_errors();
-    for (size_t position = 0; position < diagnosis_.findings.size(); ++position) {
-      if (options_.is_verbose || !diagnosis_.findings[position].caused_by) {
-        write_finding(position);
-      }
-    }
+    write_findings();
     out_.end_line();
-    write_machine();
+    if (diagnosis_.hosts.empty()) {
+      write_machine();
+    } else {
+      write_table("Hosts", host_table(diagnosis_));
+    }
     write_coverage();
     return out_.text();
   }
@@ -78,14 +80,36 @@ class TextReport {
   Terminal& label(std::string_view name) { return out_.put(name, Tone::strong, detail_indent); }
   Terminal& detail(std::string_view name) { return out_.put("  ").put(name, Tone::faint, detail_indent - 2); }
 
+  // Thousands of hosts may have one fault, and the table of hosts names them all.
+  void write_findings() {
+    constexpr size_t most_of_one_code = 5;
+    std::map<Code, size_t> counts;
+    for (size_t position = 0; position < diagnosis_.findings.size(); ++position) {
+      const Finding& finding = diagnosis_.findings[position];
+      if (options_.is_verbose ||
+          (!finding.caused_by && (diagnosis_.hosts.empty() || ++counts[finding.code] <= most_of_one_code))) {
+        write_finding(position);
+      }
+    }
+    for (const auto& [code, count] : counts) {
+      if (count > most_of_one_code) {
+        out_.end_line().put("", Tone::plain, headline_indent);
+        out_.wrap(fmt::format("and {} more of {}; see --verbose", count - most_of_one_code, code.name));
+      }
+    }
+  }
+
   void write_finding(size_t position) {
     const Finding& finding = diagnosis_.findings[position];
     out_.end_line().put(to_string(finding.severity), tone_of(finding.severity), headline_indent);
     out_.put(finding.code.name, Tone::strong);
-    for (const std::string& phrase : blamed_part_phrases(machine_, finding)) {
+    for (const std::string& phrase : blamed_phrases(diagnosis_, finding)) {
       out_.put("   " + phrase);
     }
     out_.end_line().put("  ").wrap(finding.message);
+    if (const std::string when = when_phrase(finding); !when.empty()) {
+      detail("when").wrap(when);
+    }
     write_evidence(finding);
     if (finding.caused_by) {
       detail("caused by").wrap(diagnosis_.findings[*finding.caused_by].code.name);
@@ -174,9 +198,14 @@ class TextReport {
     write_list("Harmless", diagnosis_.harmless);
     std::vector<std::string> ignored;
     for (const Finding& finding : diagnosis_.ignored) {
-      ignored.push_back(fmt::format("{} {}", finding.code.name, fmt::join(finding.devices, " ")));
+      ignored.push_back(fmt::format("{} {}{}", finding.code.name,
+                                    diagnosis_.hosts.empty() ? "" : host_phrase(finding.host) + " ",
+                                    fmt::join(finding.devices, " ")));
     }
     write_list("Ignored", ignored);
+    if (diagnosis_.window.is_set()) {
+      label("Left out").wrap(window_phrase(diagnosis_.window));
+    }
     write_sources();
     if (!diagnosis_.unchecked.empty()) {
       label("Unchecked").wrap(fmt::format("{}", fmt::join(diagnosis_.unchecked, "; ")));
@@ -224,8 +253,8 @@ Tone tone_of(Severity severity) {
 }
 
 void write_headline(const Diagnosis& diagnosis, const std::string& input_name, Terminal& out) {
-  out.put(diagnosis.machine.host.name.value_or("machine") + "  ", Tone::strong, headline_indent)
-      .put(machine_phrase(diagnosis.machine));
+  out.put(title_phrase(diagnosis, "machine") + "  ", Tone::strong, headline_indent)
+      .put(subtitle_phrase(diagnosis));
   if (!input_name.empty()) {
     out.put("   from " + input_name, Tone::faint);
   }

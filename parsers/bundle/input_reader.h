@@ -13,6 +13,7 @@ namespace topotriage {
 
 struct ReadOptions {
   Limits limits;
+  TimeWindow window;
   std::function<void(uint64_t bytes_read)> on_progress;
   ReadObserver* observer = nullptr;
   OnSavedReport on_saved_report;
@@ -66,7 +67,7 @@ class InputReader {
   bool is_over_expansion_limit_ = false;
 };
 
-// All that these inputs say about one machine.
+// All that these inputs say.
 Facts read_inputs(const std::vector<std::string>& paths, const ReadOptions& options = {});
 
 }  // namespace topotriage

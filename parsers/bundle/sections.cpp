@@ -165,6 +165,7 @@ bool Sections::read_host_banner(std::string_view text) {
   if (is_dashes && !host.empty()) {
     start(std::string(context_.section));
     prompt_host_ = std::move(host);
+    is_under_banner_ = true;
     follows_dashes_ = false;
     return true;
   }
@@ -179,6 +180,7 @@ void Sections::start(std::string_view name) {
   context_.section = TextContext::excerpt({name});
   ++context_.section_number;
   prompt_host_.clear();
+  is_under_banner_ = false;
   is_muted_ = false;
   is_fan_out_ = false;
 }

@@ -30,6 +30,7 @@ class Sections {
 
   // The host in the prompt or the banner above this section.
   const std::string& prompt_host() const { return prompt_host_; }
+  bool is_under_banner() const { return is_under_banner_; }
 
  private:
   bool read_bug_report_line(std::string_view text, const Line& line);
@@ -42,6 +43,7 @@ class Sections {
   std::string prompt_host_;
   std::string banner_host_;
   bool follows_dashes_ = false;
+  bool is_under_banner_ = false;
   bool is_muted_ = false;
   bool is_fan_out_ = false;
   bool is_bug_report_ = false;

@@ -74,6 +74,15 @@ void TextFormats::start_section(uint64_t line_number) {
   }
 }
 
+void TextFormats::pass_over(uint64_t lines) {
+  const auto extend = [&](uint64_t& until) { until = std::max(until, until + lines); };
+  for (Reader& reader : readers_) {
+    extend(reader.offered_until);
+  }
+  extend(logs_offered_until_);
+  extend(listings_offered_until_);
+}
+
 const Format* TextFormats::offer(const Line& line, bool is_stamped) {
   const bool may_be_taken = !is_stamped || last_taker_ || opening_index().is_any_in_logs;
   const Format* taker = may_be_taken ? offer_to_formats(line, is_stamped) : nullptr;

@@ -26,6 +26,9 @@ class TextFormats {
 
   void start_section(uint64_t line_number);
 
+  // Lines of other hosts lay in between, and bring no format nearer to its end.
+  void pass_over(uint64_t lines);
+
   // Finishes each parser, and adds the names of the formats that took a line.
   void finish(std::set<std::string>& recognized);
 

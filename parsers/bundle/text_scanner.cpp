@@ -1,11 +1,10 @@
 #include "parsers/bundle/text_scanner.h"
 
 #include <algorithm>
-#include <set>
 
+#include "parsers/bundle/host_lanes.h"
 #include "parsers/bundle/paste_marks.h"
 #include "parsers/bundle/sections.h"
-#include "parsers/bundle/text_formats.h"
 #include "parsers/bundle/unwrapping_reader.h"
 #include "parsers/facts/text.h"
 #include "parsers/formats/log/journal_json.h"
@@ -54,11 +53,7 @@ class TextScanner {
 
   LineUse read_line(const Line& raw) {
     if (is_plain_log_line(raw.text)) {
-      if (sections_.is_muted() || !offer(raw, true)) {
-        return LineUse::none;
-      }
-      note_host(sections_.prompt_host(), raw);
-      return LineUse::taken;
+      return !sections_.is_muted() && offer(formats_for({}, raw), raw, true) ? LineUse::taken : LineUse::none;
     }
     const bool is_fan_out = is_fan_out_ || sections_.is_fan_out();
     const UnmarkedLine unmarked = remove_paste_marks(raw.text, is_fan_out);
@@ -67,23 +62,27 @@ class TextScanner {
     const int section_before = context_.section_number;
     const bool is_heading = sections_.read(line);
     if (context_.section_number != section_before) {
-      formats_.start_section(line.number);
+      lanes_.start_section(line.number);
     }
     if (is_heading || sections_.is_muted()) {
       return is_heading ? LineUse::heading : LineUse::none;
     }
+    const bool is_stamped = starts_with_time_stamp(line.text);
+    TextFormats& formats = formats_for(is_fan_out || is_stamped ? unmarked.host : "", line);
     if (is_journal_json(trim_left(line.text))) {
-      return offer_journal_entry(line) ? LineUse::journal_entry : LineUse::none;
+      return offer_journal_entry(formats, line) ? LineUse::journal_entry : LineUse::none;
     }
-    if (is_first_person_prose(line.text) || !offer(line, starts_with_time_stamp(line.text))) {
-      return LineUse::none;
-    }
-    note_host(is_fan_out && !unmarked.host.empty() ? unmarked.host : sections_.prompt_host(), raw);
-    return LineUse::taken;
+    return !is_first_person_prose(line.text) && offer(formats, line, is_stamped) ? LineUse::taken
+                                                                                 : LineUse::none;
   }
 
-  bool offer_journal_entry(const Line& line) {
-    if (!formats_.may_want_log_line(line)) {
+  TextFormats& formats_for(std::string_view prefix, const Line& line) {
+    return prefix.empty() ? lanes_.formats_for(sections_.prompt_host(), !sections_.is_under_banner(), line)
+                          : lanes_.formats_for(prefix, /*is_prompt=*/false, line);
+  }
+
+  bool offer_journal_entry(TextFormats& formats, const Line& line) {
+    if (!formats.may_want_log_line(line) && !context_.facts.window.is_set()) {
       return false;
     }
     const std::optional<std::string> text = journal_json_as_text(line.text);
@@ -95,26 +94,27 @@ class TextScanner {
     }
     bool is_taken = false;
     for (const std::string_view part : split(*text, '\n')) {
-      is_taken |= offer({trim_right(part), line.number}, true);
+      is_taken |= offer(formats, {trim_right(part), line.number}, true);
     }
     return is_taken;
   }
 
-  bool offer(const Line& line, bool is_stamped) {
-    taker_ = formats_.offer(line, is_stamped);
+  bool offer(TextFormats& formats, const Line& line, bool is_stamped) {
+    if (TimeWindow& window = context_.facts.window;
+        window.is_set() && window.excludes(split_log_prefix(line.text).when)) {
+      ++window.lines_left_out;
+      source_.formats.emplace("dated log");
+      return false;
+    }
+    taker_ = formats.offer(line, is_stamped);
+    if (taker_ != nullptr) {
+      lanes_.note_taken(line);
+    }
     return taker_ != nullptr;
   }
 
-  void note_host(std::string_view host, const Line& line) {
-    constexpr size_t most_hosts = 1000;
-    if (!host.empty() && !hosts_.contains(host) && hosts_.size() < most_hosts) {
-      hosts_.emplace(host);
-      context_.facts.host.prefixed_names.push_back({std::string(host), context_.evidence(line)});
-    }
-  }
-
   void finish() {
-    formats_.finish(source_.formats);
+    lanes_.finish(source_.formats);
     sections_.finish();
     if (sections_.is_bug_report()) {
       source_.formats.emplace("nvidia-bug-report");
@@ -128,10 +128,9 @@ class TextScanner {
   Source source_;
   ReadObserver* observer_;
   Sections sections_{context_};
-  TextFormats formats_{context_};
+  HostLanes lanes_{context_};
   const Format* taker_ = nullptr;  // of the line last offered
   bool is_fan_out_ = false;
-  std::set<std::string, std::less<>> hosts_;
 };
 
 }  // namespace

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "parsers/facts/fact_lists.h"
+#include "parsers/facts/hostlist.h"
+
 namespace topotriage {
 
 std::optional<uint64_t> line_in_file(const Evidence& evidence, const std::vector<Source>& sources) {
@@ -41,14 +44,14 @@ bool Facts::anything_recognized() const {
   return std::ranges::any_of(sources, [](const Source& source) { return !source.formats.empty(); });
 }
 
+std::vector<HostName> PrefixedFacts::each_host() const {
+  return expand_hostlist(hosts, facts.limits.hosts.value).value_or(std::vector<HostName>{hosts});
+}
+
 LogFacts all_logs(const Facts& facts) {
   LogFacts all;
   for (const auto& [name, logs] : facts.logs) {
-    all.events.insert(all.events.end(), logs.events.begin(), logs.events.end());
-    all.stretches.insert(all.stretches.end(), logs.stretches.begin(), logs.stretches.end());
-    for (const auto& [source, devices] : logs.devices) {
-      all.devices[source].insert(devices.begin(), devices.end());
-    }
+    append_logs(all, logs);
   }
   return all;
 }

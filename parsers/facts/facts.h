@@ -34,6 +34,8 @@ struct Source {
 // The line that a reader should open. It is not `evidence.line` if the text came out of HTML or JSON.
 std::optional<uint64_t> line_in_file(const Evidence& evidence, const std::vector<Source>& sources);
 
+struct PrefixedFacts;
+
 // All that the inputs say, unmerged and in order of arrival.
 struct Facts {
   HostFacts host;
@@ -43,10 +45,13 @@ struct Facts {
   PortFacts ports;
   std::map<HostName, LogFacts> logs;  // by the name in the lines' prefix; "" for lines that have none
 
+  std::vector<PrefixedFacts> prefixed;  // from files that hold the output of several hosts
+
   std::vector<Source> sources;
   std::vector<InputError> errors;
   Limits limits;
   const Rulebook* rulebook = nullptr;  // to read logs by; the built-in one if null
+  TimeWindow window;
 
   // Keeps one of each error, and only the first few of one type for one source.
   void add_error(InputError error);
@@ -55,6 +60,16 @@ struct Facts {
   bool has_room_for_record(size_t size, const std::string& source);
 
   bool anything_recognized() const;
+};
+
+// What one file shows under one prefix of pdsh or clush, one dshbak banner, or one host's shell prompts.
+struct PrefixedFacts {
+  std::string source;
+  std::string hosts;  // a banner names all that gave the same output: "node[1-3]"
+  bool is_prompt = false;
+  Facts facts;
+
+  std::vector<HostName> each_host() const;
 };
 
 // The logs under every name, together.

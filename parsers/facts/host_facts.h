@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "parsers/facts/evidence.h"
+#include "parsers/facts/time.h"
 
 namespace topotriage {
 
@@ -43,6 +44,7 @@ struct HostFacts : HostClaims {
   std::vector<Seen<std::vector<std::string>>> module_lists;
   std::vector<Seen<bool>> is_guest;
   std::vector<Evidence> captures;  // the first line of each bundle or bug report
+  std::vector<Seen<Moment>> capture_times;
 };
 
 }  // namespace topotriage

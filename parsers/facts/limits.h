@@ -22,6 +22,7 @@ struct Limits {
   Limit line_bytes{"max-line-bytes", "bytes in one line", 4 << 20};
   Limit expansion{"max-expansion", "times its size when unpacked", 2'000};
   Limit events{"max-events", "distinct log events", 10'000};
+  Limit hosts{"max-hosts", "hosts in one file", 20'000};
   Limit records{"max-records", "device records", 100'000};
 };
 

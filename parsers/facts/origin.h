@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "parsers/facts/evidence.h"
 #include "parsers/facts/time.h"
@@ -10,6 +11,9 @@ namespace topotriage {
 
 // As the input spells it: a short name, an FQDN or an address. Empty when the input names none.
 using HostName = std::string;
+
+// True of "", of "localhost" and its like, and of the id that a container goes by.
+bool names_no_host(std::string_view name);
 
 // Who logged a line, when, and where in the input it is.
 struct Origin {
@@ -20,12 +24,6 @@ struct Origin {
 };
 
 // Whether `later` is known to follow `earlier` in one boot: by a clock, or else by its place in one file.
-inline bool comes_after(const Origin& later, const Origin& earlier) {
-  const double seconds = seconds_between(earlier.when, later.when).value_or(0);
-  if (seconds != 0) {
-    return seconds > 0;
-  }
-  return later.evidence.source == earlier.evidence.source && later.evidence.line > earlier.evidence.line;
-}
+bool comes_after(const Origin& later, const Origin& earlier);
 
 }  // namespace topotriage

@@ -62,6 +62,7 @@ struct ImexDomain {
 
 // The listening sockets in /proc/net/tcp, tcp6 or unix.
 struct SocketTable {
+  std::string source;
   bool is_unix = false;
   std::map<std::string, Evidence> listeners;  // by decimal port, or by path
 };

@@ -1,5 +1,7 @@
 #include "parsers/facts/time.h"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 namespace topotriage {
@@ -52,6 +54,13 @@ std::optional<double> wall_seconds_between(const Moment& from, const Moment& to)
   return in_seconds(end - start);
 }
 
+std::optional<double> sure_seconds_between(const Moment& from, const Moment& to) {
+  const std::optional<double> seconds = wall_seconds_between(from, to);
+  const bool may_be_years =
+      from.has_year != to.has_year && std::abs(seconds.value_or(0)) > in_seconds(reach_of_a_year);
+  return may_be_years ? std::nullopt : seconds;
+}
+
 Moment in_year_near(Moment when, const Moment& reference) {
   if (when.local && !when.has_year && reference.local && reference.has_year) {
     when.local = nearest_anniversary(*when.local, *reference.local);
@@ -79,6 +88,17 @@ std::optional<std::string> iso_time(const Moment& when) {
                      static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
                      clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
                      when.offset ? "Z" : "");
+}
+
+bool TimeWindow::excludes(const Moment& when) const {
+  // A line with no year takes one year for both bounds, or a long window would leave out its own middle.
+  Moment reference = since.value_or(until.value_or(Moment{}));
+  if (since && until) {
+    *reference.local += (*until->local - *since->local) / 2;
+  }
+  const Moment dated = in_year_near(when, reference);
+  return (since && wall_seconds_between(*since, dated).value_or(0) < 0) ||
+         (until && wall_seconds_between(*until, dated).value_or(0) > 0);
 }
 
 }  // namespace topotriage

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -33,6 +34,13 @@ std::optional<double> seconds_between(const Moment& from, const Moment& to);
 // Negative if `to` came first. Without both years, the shorter way round the calendar counts.
 std::optional<double> wall_seconds_between(const Moment& from, const Moment& to);
 
+// A dated line lends its year to lines this near. Any other may be of any year.
+inline constexpr std::chrono::days reach_of_a_year{3};
+
+// As wall_seconds_between, but nothing where only one has a year and the other might be of another.
+// Use it where the order of two moments would clear a fault.
+std::optional<double> sure_seconds_between(const Moment& from, const Moment& to);
+
 // `when`, in the year that puts it nearest to `reference`. One that has a year is left as it is.
 Moment in_year_near(Moment when, const Moment& reference);
 
@@ -41,5 +49,17 @@ Moment boot_time_of(Moment when);
 
 // "2026-03-02T03:12:07Z" in UTC; local time with no Z if the zone is not known; nothing with no full date.
 std::optional<std::string> iso_time(const Moment& when);
+
+// --since and --until.
+struct TimeWindow {
+  std::optional<Moment> since;
+  std::optional<Moment> until;
+  uint64_t lines_left_out = 0;
+
+  bool is_set() const { return since || until; }
+
+  // A line with no date is never outside.
+  bool excludes(const Moment& when) const;
+};
 
 }  // namespace topotriage

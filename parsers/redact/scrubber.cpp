@@ -73,6 +73,12 @@ void Scrubber::learn_hosts(const Facts& facts) {
 
 void Scrubber::learn_facts(const Facts& facts) {
   learn_hosts(facts);
+  for (const PrefixedFacts& part : facts.prefixed) {
+    for (const HostName& name : part.each_host()) {
+      learn(Identifier::host, name);
+    }
+    learn_facts(part.facts);
+  }
   for (const PciListing& listing : facts.pci.listings) {
     for (const PciFunction& function : listing.functions) {
       learn(Identifier::serial, function.vpd_field("SN").value_or(""));

@@ -1,5 +1,5 @@
 # The unit tests link the targets too, so that every build replays inputs/.
-add_folder(fuzzing . bundle report generator)
+add_folder(fuzzing . pipeline report generator)
 target_compile_definitions(fuzzing PRIVATE TOPOTRIAGE_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/inputs")
 
 if(TOPOTRIAGE_FUZZ)

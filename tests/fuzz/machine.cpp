@@ -1,5 +1,6 @@
 #include "tests/fuzz/machine.h"
 
+#include "analyzer/pipeline/analyze.h"
 #include "analyzer/report/json_report.h"
 #include "parsers/bundle/input_reader.h"
 #include "parsers/facts/text.h"
@@ -65,7 +66,7 @@ Diagnosis diagnose_all(const Files& files, const Limits& limits) {
     }
     reader.read_member(member, content);
   }
-  return diagnose(build_machine(reader.finish()), builtin_rulebook());
+  return analyze(reader.finish());
 }
 
 }  // namespace topotriage::fuzz

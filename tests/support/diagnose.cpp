@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/pipeline/analyze.h"
 #include "parsers/bundle/input_reader.h"
 #include "parsers/facts/text.h"
 
@@ -33,11 +34,11 @@ Facts facts_of_files(const Files& files) {
 }
 
 Diagnosis diagnose_text(std::string_view text) {
-  return diagnose(build_machine(facts_of(text)), builtin_rulebook());
+  return analyze(facts_of(text));
 }
 
 Diagnosis diagnose_files(const Files& files) {
-  return diagnose(build_machine(facts_of_files(files)), builtin_rulebook());
+  return analyze(facts_of_files(files));
 }
 
 std::string fixture_path(std::string_view name) {
@@ -45,7 +46,7 @@ std::string fixture_path(std::string_view name) {
 }
 
 Diagnosis diagnose_fixture(std::string_view name) {
-  return diagnose(build_machine(read_inputs({fixture_path(name)})), builtin_rulebook());
+  return analyze(std::vector{fixture_path(name)});
 }
 
 Codes alarms(const Diagnosis& diagnosis) {

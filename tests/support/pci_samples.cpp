@@ -1,5 +1,7 @@
 #include "tests/support/pci_samples.h"
 
+#include "analyzer/pipeline/analyze.h"
+
 namespace topotriage {
 
 ConfigSample::ConfigSample(uint16_t vendor, uint16_t device, uint32_t class_code) : bytes(4096, '\0') {
@@ -26,8 +28,7 @@ ConfigSample& ConfigSample::extended(size_t offset, unsigned id, unsigned next) 
 
 Diagnosis diagnose_machine(std::string_view description, generator::Form form,
                            std::optional<bool> virtualization) {
-  return diagnose(build_machine(facts_of_files(generator::generate(description, form)), virtualization),
-                  builtin_rulebook());
+  return analyze(facts_of_files(generator::generate(description, form)), {.virtualization = virtualization});
 }
 
 std::string machine_as_text(std::string_view description, generator::Form form) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/pipeline/analyze.h"
 #include "analyzer/report/json_report.h"
 #include "parsers/bundle/gzip_stream.h"
 #include "parsers/facts/text.h"
@@ -15,7 +16,7 @@ namespace {
 std::vector<std::string> report_without_identifiers(const Facts& facts) {
   static const Pattern differing(
       R"re(^ *"(host|uuid|serial|cluster_uuid|imex_nodes|nvidia\.com/\S+|variant|message|fix|source|text)": ")re");
-  Diagnosis diagnosis = diagnose(build_machine(facts), builtin_rulebook());
+  Diagnosis diagnosis = analyze(facts);
   diagnosis.machine.sources.clear();
   const std::string report = json_report(diagnosis);
   std::vector<std::string> lines;

@@ -1,4 +1,4 @@
-#include "analyzer/compare/baseline.h"
+#include "analyzer/pipeline/analyze.h"
 #include "analyzer/report/cluster_feed.h"
 #include "analyzer/report/html/machine_page.h"
 #include "analyzer/report/json_report.h"
@@ -40,29 +40,23 @@ std::string render_diagnosis(const Diagnosis& diagnosis, const std::string& form
   return text_report(diagnosis, {terminal_style(arguments), arguments.has("verbose"), input_name});
 }
 
-VerdictsByCode compare_with_given_baseline(Machine& machine, const Arguments& arguments) {
-  if (!arguments.has("baseline")) {
-    return {};
+Settings settings_given(const Arguments& arguments) {
+  Settings settings{.virtualization = virtualization_given(arguments),
+                    .policy = policy_given(arguments, builtin_rulebook())};
+  if (arguments.has("baseline")) {
+    const std::string name = arguments.value("baseline");
+    settings.baseline = {name, SnapshotLoader(arguments).load(name)};
   }
-  const std::string name = arguments.value("baseline");
-  const Snapshot baseline = SnapshotLoader(arguments).load(name);
-  // A damaged baseline expects too little.
-  for (const InputError& error : baseline.errors) {
-    machine.errors.push_back(
-        {error.type, name, fmt::format("in the baseline, {}: {}", error.source, error.message)});
-  }
-  return compare_with_baseline(machine, builtin_rulebook(), baseline, name);
+  return settings;
 }
 
 int run_analyze(const Arguments& arguments) {
   const std::string format =
       arguments.choice("format", {"text", "json", "markdown", "html", "junit", "prometheus", "line"});
-  const Policy policy = policy_given(arguments, builtin_rulebook());
   const std::optional<Severity> failing = failing_severity(arguments);
 
-  Machine machine = read_machine(arguments.operands, arguments);
-  VerdictsByCode compared = compare_with_given_baseline(machine, arguments);
-  const Diagnosis diagnosis = diagnose(std::move(machine), builtin_rulebook(), policy, std::move(compared));
+  const Settings settings = settings_given(arguments);
+  const Diagnosis diagnosis = analyze(read_facts(arguments.operands, arguments), settings);
   if (!was_anything_read(diagnosis.machine)) {
     complain_about(diagnosis.machine.errors);
     if (format != "text" && format != "markdown" && format != "html") {
@@ -81,8 +75,8 @@ Command analyze_command() {
       {"format", "FORMAT", "text (the default), json, markdown, html, junit, prometheus or line"},
       {"baseline", "INPUT", "a good machine, or its JSON report, that says what to expect"},
       {"verbose,v", "", "show consequences in full, all evidence, the timeline and every check"}};
-  return {"analyze", "INPUT...", "Diagnose one machine from all inputs together; the default command",
-          own + output_options() + fail_on_options() + snapshot_options(), run_analyze};
+  return {"analyze", "INPUT...", "Diagnose one incident from all inputs together; the default command",
+          own + window_options() + output_options() + fail_on_options() + snapshot_options(), run_analyze};
 }
 
 }  // namespace topotriage

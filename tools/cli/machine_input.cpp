@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "parsers/bundle/input_reader.h"
+#include "analyzer/pipeline/analyze.h"
 #include "parsers/facts/text.h"
+#include "parsers/formats/log/time_stamp.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
 
@@ -12,9 +13,48 @@ namespace topotriage {
 namespace {
 
 constexpr std::array every_limit = {&Limits::nesting,   &Limits::members, &Limits::line_bytes,
-                                    &Limits::expansion, &Limits::events,  &Limits::records};
+                                    &Limits::expansion, &Limits::events,  &Limits::hosts,
+                                    &Limits::records};
+
+// `time_of_day` completes a date that has no time.
+std::optional<Moment> bound_given(const Arguments& arguments, const std::string& flag,
+                                  std::string_view time_of_day) {
+  if (!arguments.has(flag)) {
+    return std::nullopt;
+  }
+  constexpr size_t date_size = 10;
+  constexpr size_t minutes_end = 16;
+  std::string text = arguments.value(flag);
+  if (text.size() == date_size) {
+    text += time_of_day;
+  } else if (text.size() == minutes_end || (text.size() > minutes_end && text[minutes_end] != ':')) {
+    text.insert(minutes_end, ":00");
+  }
+  std::string_view rest = text;
+  Moment when;
+  if (!consume_iso_time(rest, when) || !rest.empty() || !when.local) {
+    throw Failure(ErrorType::usage, fmt::format("--{} {}: write the time as 2026-03-02, 2026-03-02T14:30 or "
+                                                "2026-03-02T14:30:00+01:00",
+                                                flag, arguments.value(flag)));
+  }
+  return when;
+}
 
 }  // namespace
+
+Options window_options() {
+  return {{"since", "TIME", "leave out log lines dated before TIME, such as 2026-03-02T14:30Z"},
+          {"until", "TIME", "leave out log lines dated after TIME"}};
+}
+
+TimeWindow window_given(const Arguments& arguments) {
+  const TimeWindow window{.since = bound_given(arguments, "since", "T00:00:00"),
+                          .until = bound_given(arguments, "until", "T23:59:59.999999")};
+  if (window.since && window.until && wall_seconds_between(*window.since, *window.until) < 0.0) {
+    throw Failure(ErrorType::usage, "--since is later than --until");
+  }
+  return window;
+}
 
 Options limit_options() {
   const Limits defaults;
@@ -63,12 +103,14 @@ Facts read_facts(const std::vector<std::string>& inputs, const Arguments& argume
   const auto show_progress = [&](uint64_t bytes) {
     progress.show(fmt::format("read {} MB", bytes / 1'000'000));
   };
-  return read_inputs(inputs, {.limits = limits_given(arguments), .on_progress = show_progress});
+  return read_inputs(
+      inputs,
+      {.limits = limits_given(arguments), .window = window_given(arguments), .on_progress = show_progress});
 }
 
 Machine read_machine(const std::vector<std::string>& inputs, const Arguments& arguments) {
   const std::optional<bool> virtualization = virtualization_given(arguments);
-  return build_machine(read_facts(inputs, arguments), virtualization);
+  return only_machine(read_facts(inputs, arguments), virtualization);
 }
 
 bool was_anything_read(const Machine& machine) {

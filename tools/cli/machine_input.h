@@ -13,6 +13,10 @@ namespace topotriage {
 Options limit_options();
 Limits limits_given(const Arguments& arguments);
 
+// --since and --until.
+Options window_options();
+TimeWindow window_given(const Arguments& arguments);
+
 // --virt and --no-virt.
 Options virtualization_options();
 std::optional<bool> virtualization_given(const Arguments& arguments);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analyzer/compare/record.h"
+#include "analyzer/pipeline/analyze.h"
 #include "analyzer/report/escape.h"
 #include "analyzer/report/json_report.h"
 #include "parsers/facts/text.h"
@@ -77,9 +78,7 @@ int run_redact(const Arguments& arguments) {
 
   Facts copy;
   write_output(arguments, [&](const ByteSink& sink) { copy = redactor.write(sink); });
-  const std::vector<std::string> differences =
-      differences_between(diagnose(build_machine(original), builtin_rulebook()),
-                          diagnose(build_machine(copy), builtin_rulebook()));
+  const std::vector<std::string> differences = differences_between(analyze(original), analyze(copy));
 
   std::string text = describe_redaction(redactor.summary(), arguments.value("output"));
   text += differences.empty() ? "The copy has the same diagnosis as the input.\n"

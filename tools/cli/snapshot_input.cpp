@@ -6,7 +6,7 @@
 #include <boost/filesystem/operations.hpp>
 
 #include "analyzer/compare/saved_report.h"
-#include "parsers/bundle/input_reader.h"
+#include "analyzer/pipeline/analyze.h"
 #include "parsers/facts/text.h"
 #include "tools/cli/machine_input.h"
 #include "tools/cli/policy_options.h"
@@ -46,11 +46,11 @@ std::variant<Diagnosis, std::string> SnapshotLoader::read(const std::string& inp
       report = read_rest(content, member.source);
     }
   };
-  const Facts facts = read_inputs({input}, {.limits = limits_, .on_saved_report = keep_report});
+  Facts facts = read_inputs({input}, {.limits = limits_, .on_saved_report = keep_report});
   const bool is_damaged = std::ranges::any_of(
       facts.errors, [](const InputError& error) { return error.type != ErrorType::input_unrecognized; });
   if (reports == 0 || facts.anything_recognized() || is_damaged) {
-    return diagnose(build_machine(facts, virtualization_), builtin_rulebook(), policy_);
+    return analyze(std::move(facts), {.virtualization = virtualization_, .policy = policy_});
   }
   if (reports > 1) {
     throw Failure(ErrorType::input_mixed,

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <map>
-#include <tuple>
 
 #include "analyzer/model/logs/recoveries.h"
 #include "parsers/facts/origin.h"
@@ -38,29 +36,9 @@ bool may_need_umad(const Platform& platform) {
                         : platform.needs_fabric_manager.value_or(true);
 }
 
-// The timeline believes the fullest log, but whether a failure still holds depends on its last line in any.
-std::vector<LogEvent> service_events(const Facts& facts, const Timeline& timeline) {
-  std::vector<const LogEvent*> copies;
-  const LogFacts logs = all_logs(facts);
-  for (const LogEvent& event : logs.events) {
-    copies.push_back(&event);
-  }
-  std::ranges::sort(copies, {}, [](const LogEvent* copy) { return std::tie(copy->last.evidence); });
-  std::multimap<std::pair<std::string_view, std::string_view>, const Origin*> sightings;
-  for (const LogEvent* copy : copies) {
-    sightings.insert({{copy->kind, copy->variant}, &copy->last});
-  }
+std::vector<LogEvent> service_events(const Timeline& timeline) {
   std::vector<LogEvent> events;
   std::ranges::copy_if(timeline.events, std::back_inserter(events), is_service_event);
-  for (LogEvent& event : events) {
-    auto [copy, end] = sightings.equal_range({event.kind, event.variant});
-    for (; event.boot == 0 && copy != end; ++copy) {
-      const Origin& other = *copy->second;
-      if (wall_seconds_between(event.last.when, other.when) > 0) {
-        event.last = other;
-      }
-    }
-  }
   return events;
 }
 
@@ -115,7 +93,7 @@ class StartAttempts {
   // A unit turns active only when its start ends, and a start that stays resident may have logged failures.
   bool is_before_current_run(const LogEvent& event) const {
     constexpr double longest_start = 120;
-    return wall_seconds_between(event.last.when, active_since_) > longest_start;
+    return sure_seconds_between(event.last.when, active_since_) > longest_start;
   }
 
   const std::vector<LogEvent>& events_;
@@ -135,9 +113,9 @@ bool ServiceHistory::explains_failed_start() const {
   return std::ranges::any_of(current, is_reason_for_failed_start);
 }
 
-ServiceHistory build_service_history(const Facts& facts, const Timeline& timeline, const Platform& platform,
+ServiceHistory build_service_history(const Timeline& timeline, const Platform& platform,
                                      const std::optional<UnitStatus>& fabric_manager_unit) {
-  std::vector<LogEvent> events = service_events(facts, timeline);
+  std::vector<LogEvent> events = service_events(timeline);
   if (!may_need_umad(platform)) {
     std::erase_if(events, [](const LogEvent& event) { return event.kind == event::fm_umad_unreadable; });
   }

@@ -26,7 +26,7 @@ struct ServiceHistory {
 };
 
 // `fabric_manager_unit` is systemd's last word on Fabric Manager, if the input has one.
-ServiceHistory build_service_history(const Facts& facts, const Timeline& timeline, const Platform& platform,
+ServiceHistory build_service_history(const Timeline& timeline, const Platform& platform,
                                      const std::optional<UnitStatus>& fabric_manager_unit);
 
 }  // namespace topotriage

@@ -236,7 +236,7 @@ Services assess_services(const Facts& facts, const Host& host, const Timeline& t
                          const Platform& platform) {
   Services services;
   services.fabric_manager.unit = last_unit_status(facts.services, Service::fabric_manager);
-  services.history = build_service_history(facts, timeline, platform, services.fabric_manager.unit);
+  services.history = build_service_history(timeline, platform, services.fabric_manager.unit);
   assess_fabric_manager(services.fabric_manager, facts.services, host, services.history);
   services.imex = assess_imex(facts.services, host, services.history);
 

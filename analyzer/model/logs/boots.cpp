@@ -1,6 +1,7 @@
 #include "analyzer/model/logs/boots.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <tuple>
 
@@ -22,7 +23,7 @@ Moment wall_start_of(const LogStretch& log) {
   if (log.first.when.local) {
     return log.first.when;
   }
-  return log.driver_load ? log.driver_load->when : Moment{};
+  return log.driver_load ? log.driver_load->when : log.last;
 }
 
 bool lies_within(const Moment& when, const LogStretch& log, double seconds_after) {
@@ -30,6 +31,42 @@ bool lies_within(const Moment& when, const LogStretch& log, double seconds_after
   const auto since_start = wall_seconds_between(wall_start_of(log), when);
   const auto since_end = wall_seconds_between(log.last, when);
   return since_start && since_end && *since_start >= -seconds_before && *since_end <= seconds_after;
+}
+
+// Several stretches if the host changed its name on the way.
+using BootInLog = std::vector<Boots::Stretch*>;
+
+// Whether the log shows `boot` after `other` though it ended before that began, as when someone pastes
+// `journalctl -b 0` and then `journalctl -b -1`.
+bool is_pasted_out_of_order(const BootInLog& boot, const BootInLog& other) {
+  constexpr double longest_without_year = 90 * 24 * 3600.0;    // further back may as well be forward
+  constexpr double longest_with_year = 2 * 366 * 24 * 3600.0;  // further back is a clock that was reset
+  const Moment& end = boot.back()->log->last;
+  const Moment start = wall_start_of(*other.front()->log);
+  const double lead = sure_seconds_between(end, start).value_or(0);
+  // A syslog is written in order, whatever the clock did.
+  return !boot.front()->name.is_syslog && lead > 0 &&
+         lead < (end.has_year && start.has_year ? longest_with_year : longest_without_year);
+}
+
+// The oldest first. Where the dates do not say, the order of the lines holds.
+std::vector<BootInLog> boots_by_time(const std::vector<Boots::Stretch*>& stretches) {
+  std::vector<BootInLog> in_file;
+  for (Boots::Stretch* stretch : stretches) {
+    if (in_file.empty() || stretch->log->starts_at_boot) {
+      in_file.emplace_back();
+    }
+    in_file.back().push_back(stretch);
+  }
+  std::vector<BootInLog> by_time;
+  for (BootInLog& boot : in_file) {
+    auto place = by_time.end();
+    while (place != by_time.begin() && is_pasted_out_of_order(boot, *std::prev(place))) {
+      --place;
+    }
+    by_time.insert(place, std::move(boot));
+  }
+  return by_time;
 }
 
 }  // namespace
@@ -46,12 +83,19 @@ Boots::Boots(const LogFacts& facts) {
 }
 
 void Boots::count_back_in_each_log() {
-  const Stretch* next = nullptr;
-  for (Stretch& stretch : std::views::reverse(stretches_)) {
-    const bool is_same_log = next != nullptr && source_of_stretch(*next) == source_of_stretch(stretch) &&
-                             next->log->section_number == stretch.log->section_number;
-    stretch.boot = is_same_log ? next->boot - 1 : stretch.name.boot.value_or(0);
-    next = &stretch;
+  std::map<std::pair<std::string_view, int>, std::vector<Stretch*>> logs;
+  for (Stretch& stretch : stretches_) {
+    logs[{source_of_stretch(stretch), stretch.log->section_number}].push_back(&stretch);
+  }
+  for (const auto& [place, stretches] : logs) {
+    const std::vector<BootInLog> boots = boots_by_time(stretches);
+    int boot = stretches.front()->name.boot.value_or(0);
+    for (const BootInLog& parts : std::views::reverse(boots)) {
+      for (Stretch* stretch : parts) {
+        stretch->boot = boot;
+      }
+      --boot;
+    }
   }
 }
 
@@ -81,8 +125,9 @@ void Boots::demote_stale_stretches() {
 // Logs may be in different time zones, so being a few hours early is not enough by itself.
 std::optional<int> Boots::earlier_boot_at(const Moment& when, bool is_rotated) const {
   constexpr double widest_zone_gap = 26 * 3600;
+  constexpr double widest_drift = 3600;
   constexpr double length_of_incident = 600;
-  const auto lead = latest_start_ ? wall_seconds_between(when, *latest_start_) : std::nullopt;
+  const auto lead = latest_start_ ? sure_seconds_between(when, *latest_start_) : std::nullopt;
   if (!lead || *lead <= 0) {
     return std::nullopt;
   }
@@ -92,7 +137,8 @@ std::optional<int> Boots::earlier_boot_at(const Moment& when, bool is_rotated) c
       boot = std::max(boot.value_or(stretch.boot), stretch.boot);
     }
   }
-  if (!boot && (is_rotated || *lead > widest_zone_gap)) {
+  if (!boot &&
+      (is_rotated || *lead > (when.offset && latest_start_->offset ? widest_drift : widest_zone_gap))) {
     return -1;
   }
   return boot;

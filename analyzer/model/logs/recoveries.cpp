@@ -23,7 +23,7 @@ bool may_be_of_one_part(const LogEvent& fault, const LogEvent& recovery) {
 bool is_known_to_follow(const LogEvent& later, const LogEvent& earlier) {
   // Where a job's output stands in a paste says nothing of when it ran.
   if (earlier.rule->log == LogKind::job && later.rule->log != LogKind::job) {
-    return wall_seconds_between(earlier.last.when, later.last.when) > 0;
+    return sure_seconds_between(earlier.last.when, later.last.when) > 0;
   }
   return later.boot == earlier.boot ? comes_after(later.last, earlier.last) : later.boot > earlier.boot;
 }

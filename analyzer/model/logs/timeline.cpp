@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analyzer/model/logs/boots.h"
+#include "analyzer/model/logs/years.h"
 #include "parsers/facts/origin.h"
 #include "parsers/rulebook/rule.h"
 #include "rulegen/ids.h"
@@ -55,12 +56,20 @@ std::vector<LogEvent> total_in_each_log(const std::vector<LogEvent>& copies) {
   return events;
 }
 
-// Different logs overlap, so the fullest one is believed.
+// Different logs overlap, so the fullest one is believed. But whether a fault still holds depends on its last
+// line in any, and it began with its first.
 LogEvent merge_copies(const std::vector<LogEvent>& copies) {
   const std::vector<LogEvent> totals = total_in_each_log(copies);
   LogEvent merged = *std::ranges::max_element(totals, {}, &LogEvent::count);
   for (const LogEvent& other : totals) {
     merged.details.insert(other.details.begin(), other.details.end());
+    const bool is_dated_alike = !other.last.when.uptime && !merged.last.when.uptime;
+    if (is_dated_alike && wall_seconds_between(merged.last.when, other.last.when) > 0.0) {
+      merged.last = other.last;
+    }
+    if (other.first.when.offset && merged.first.when.offset && comes_after(merged.first, other.first)) {
+      merged.first = other.first;
+    }
     if (other.count == merged.count) {
       add_missing_clocks(merged.first.when, other.first.when);
       add_missing_clocks(merged.last.when, other.last.when);
@@ -191,7 +200,8 @@ std::vector<const LogEvent*> Timeline::of_kinds(std::initializer_list<std::strin
 }
 
 Timeline build_timeline(const Facts& facts, const PciTree& pci) {
-  const LogFacts logs = all_logs(facts);
+  LogFacts logs = all_logs(facts);
+  fill_in_years(logs, facts.host.capture_times);
   const Boots boots(logs);
   Timeline timeline{.events = merge_events(logs, boots, pci)};
   for (const LogEvent& event : timeline.events) {

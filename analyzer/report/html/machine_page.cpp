@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/report/host_table.h"
 #include "analyzer/report/html/drawing.h"
 #include "analyzer/report/html/event_list.h"
 #include "analyzer/report/html/heat_map.h"
@@ -22,29 +23,33 @@ class MachinePage {
       : diagnosis_(diagnosis), machine_(diagnosis.machine), marks_(marks_of_findings(diagnosis)) {}
 
   std::string write(const std::string& input_name) const {
-    const std::string name = machine_.host.name.value_or("Unnamed machine");
+    const std::string name = title_phrase(diagnosis_, "Unnamed machine");
     const std::string subtitle =
-        machine_phrase(machine_) + (input_name.empty() ? "" : " · from " + input_name);
+        subtitle_phrase(diagnosis_) + (input_name.empty() ? "" : " · from " + input_name);
     Markup body = html_header(name, subtitle, diagnosis_.verdict, verdict_phrase(diagnosis_));
     for (size_t position = 0; position < marks_.size(); ++position) {
       body += marks_[position].is_consequence ? Markup() : cause(position);
     }
     body += html_section("Problems with the input", input_errors());
-    body += html_section("The machine", figure());
-    body += html_section("GPU and NIC matrix", html_heat_map(machine_));
-    body += html_section("Timeline", html_timeline(diagnosis_));
-    body += html_section("Fabric", fabric());
+    if (diagnosis_.hosts.empty()) {
+      body += html_section("The machine", figure());
+      body += html_section("GPU and NIC matrix", html_heat_map(machine_));
+      body += html_section("Timeline", html_timeline(diagnosis_));
+      body += html_section("Fabric", fabric());
+    } else {
+      body += html_section("Hosts", html_table(host_table(diagnosis_)));
+    }
     body += html_section("What was checked", coverage());
     return html_page(fmt::format("{}: {}", name, to_string(diagnosis_.verdict)), body);
   }
 
  private:
   std::string blamed_part(const Finding& finding) const {
-    return fmt::format("{}", fmt::join(blamed_part_phrases(machine_, finding), " · "));
+    return fmt::format("{}", fmt::join(blamed_phrases(diagnosis_, finding), " · "));
   }
 
   Markup choice(size_t position, std::string_view label) const {
-    if (diagnosis_.findings[position].devices.empty()) {
+    if (diagnosis_.findings[position].devices.empty() || !diagnosis_.hosts.empty()) {
       return {};
     }
     return markup(R"(<button type="button" class="{}" data-choose="{}" aria-pressed="false">{}</button>)",
@@ -78,6 +83,9 @@ class MachinePage {
         markup("{}<h2><span class=\"badge\">{} · {}</span> {} <small>{}</small></h2>\n<p>{}</p>\n",
                choice(position, "Show in the picture"), mark.badge(), to_string(mark.severity),
                finding.code.name, blamed_part(finding), finding.message);
+    if (const std::string when = when_phrase(finding); !when.empty()) {
+      content += markup("<p class=\"faint\">Logged {}</p>\n", when);
+    }
     if (!finding.fix.empty()) {
       content += markup("<p><b>What to do.</b> {}</p>\n", finding.fix);
     }
@@ -142,6 +150,9 @@ class MachinePage {
     Markup content = html_topic("Not checked, since the input lacks", html_list(diagnosis_.unchecked));
     content += html_topic("Please send the output of", html_commands(diagnosis_.requests));
     content += html_topic("Or, without the collector", html_commands(diagnosis_.requests_without_collector));
+    if (diagnosis_.window.is_set()) {
+      content += html_topic("Left out", html_list({window_phrase(diagnosis_.window)}));
+    }
     content += html_topic("Harmless", html_list(diagnosis_.harmless));
     std::vector<std::string> ignored;
     ignored.reserve(diagnosis_.ignored.size());

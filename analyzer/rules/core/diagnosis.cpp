@@ -46,6 +46,20 @@ void apply_site_choices(Finding& finding, const Policy& policy) {
   }
 }
 
+void add_host_and_times(Finding& finding, const Machine& machine) {
+  if (finding.host.empty()) {
+    finding.host = machine.host.name.value_or("");
+  }
+  for (const LogEvent& event : finding.events) {
+    if (!finding.first_seen.local || wall_seconds_between(event.first.when, finding.first_seen) > 0.0) {
+      finding.first_seen = event.first.when;
+    }
+    if (!finding.last_seen.local || wall_seconds_between(finding.last_seen, event.last.when) > 0.0) {
+      finding.last_seen = event.last.when;
+    }
+  }
+}
+
 void run_checks(const Machine& machine, const Rulebook& rulebook, VerdictsByCode& all) {
   for (const auto& [code, definition] : rulebook.codes()) {
     all.try_emplace(definition->code, *definition).first->second.rulebook = &rulebook;
@@ -168,6 +182,22 @@ std::vector<const Finding*> Diagnosis::consequences_of(size_t position) const {
   return consequences;
 }
 
+const Diagnosis& Diagnosis::host_of(const Finding& finding) const {
+  const auto name_of = [](const Diagnosis& host) { return host.machine.host.name.value_or(""); };
+  const auto host = std::ranges::lower_bound(hosts, finding.host, {}, name_of);
+  return host != hosts.end() && name_of(*host) == finding.host ? *host : *this;
+}
+
+Action Diagnosis::action() const {
+  Action most_drastic = Action::none;
+  for (const Finding& finding : findings) {
+    if (finding.severity != Severity::info) {
+      most_drastic = std::max(most_drastic, finding.action);
+    }
+  }
+  return most_drastic;
+}
+
 Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& policy, VerdictsByCode compared) {
   Diagnosis diagnosis{.machine = std::move(machine)};
   const bool is_mixed =
@@ -197,6 +227,11 @@ Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& poli
   }
   diagnosis.findings = order_by_cause(diagnosis.machine, rulebook, std::move(findings));
   diagnosis.ignored = order_by_cause(diagnosis.machine, rulebook, std::move(diagnosis.ignored));
+  for (std::vector<Finding>* list : {&diagnosis.findings, &diagnosis.ignored}) {
+    for (Finding& finding : *list) {
+      add_host_and_times(finding, diagnosis.machine);
+    }
+  }
   for (CheckTally& tally : diagnosis.checks) {
     settle_failures(tally, diagnosis);
   }

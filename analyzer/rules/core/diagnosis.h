@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,7 @@ struct CheckTally {
 
 // The value that every renderer takes.
 struct Diagnosis {
+  // With several hosts, that of the first finding, but with the sources and errors of the whole input.
   Machine machine;
   Verdict verdict = Verdict::inconclusive;
   std::vector<Finding> findings;  // the likeliest root cause first
@@ -57,6 +59,21 @@ struct Diagnosis {
   std::vector<std::string> requests;                    // the fewest commands that would supply it
   std::vector<std::string> requests_without_collector;  // when `requests` is the collector
   Labels labels;
+  TimeWindow window;
+
+  // Each host by itself, in order of name, if the input shows several. The lists above then hold all theirs.
+  std::vector<Diagnosis> hosts;
+
+  // `hosts`, or this if there is only one.
+  std::span<const Diagnosis> each_host() const {
+    return hosts.empty() ? std::span(this, 1) : std::span(hosts);
+  }
+
+  // The finding's host by itself; this, if the finding is of no one host.
+  const Diagnosis& host_of(const Finding& finding) const;
+
+  // The most drastic among the warnings and errors.
+  Action action() const;
 
   // All that followed from the finding at this position, directly or not.
   std::vector<const Finding*> consequences_of(size_t position) const;

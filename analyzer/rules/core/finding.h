@@ -34,6 +34,10 @@ struct Finding {
   std::string part;                   // the port or service, which no address names
   std::vector<Evidence> evidence;     // the most telling first
 
+  HostName host;  // where the fault is; empty if the input does not say
+  Moment first_seen;
+  Moment last_seen;
+
   // For what a log shows. A finding with no events describes the state when the input was taken.
   std::vector<LogEvent> events;
   bool is_from_entry = false;  // a rule file's entry made it, and no check

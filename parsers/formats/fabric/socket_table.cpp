@@ -46,7 +46,7 @@ class SocketTableParser : public PathParser {
     if (content.empty()) {
       return;  // what tar makes of a file in /proc; it says nothing
     }
-    SocketTable table{.is_unix = member.path.ends_with("unix")};
+    SocketTable table{.source = member.source, .is_unix = member.path.ends_with("unix")};
     for (uint64_t number = 1; !content.empty(); ++number, content = after(content, "\n")) {
       const std::string_view text = TextContext::excerpt({before(content, "\n"), number});
       const SocketColumns columns = split_words(text);

@@ -2,6 +2,7 @@
 // driver's version, and dmidecode.
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
+#include "parsers/formats/log/time_stamp.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
@@ -32,7 +33,7 @@ class HostTextParser : public TextParser {
       return claim(host_.kernel_command_lines, text, line);
     }
     return read_uname(text, line) || read_driver_version(text, line) || read_dmidecode(text, line) ||
-           read_hypervisor(text, line);
+           read_hypervisor(text, line) || read_report_date(text, line);
   }
 
  private:
@@ -102,6 +103,21 @@ class HostTextParser : public TextParser {
     return false;
   }
 
+  // "Date: Tue Mar  3 18:39:18 UTC 2026", at the top of a bug report.
+  bool read_report_date(std::string_view text, const Line& line) {
+    const bool is_in_report = !host_.captures.empty() && host_.captures.back().source == context_.source;
+    if (!is_in_report || !consume(text, "Date: ") || host_.capture_times.size() >= host_.captures.size()) {
+      return false;
+    }
+    text = trim_left(after(text, " "));
+    Moment when;
+    if (!consume_syslog_time(text, when) || !when.has_year) {
+      return false;
+    }
+    host_.capture_times.push_back({when, context_.evidence(line)});
+    return true;
+  }
+
   // From lscpu, which environment reports include.
   bool read_hypervisor(std::string_view text, const Line& line) {
     if (!text.starts_with("Hypervisor vendor:")) {
@@ -130,7 +146,7 @@ Format host_details_format() {
           .sample = host_details_sample,
           .by_text = make_text_parser<HostTextParser>,
           .opening = {.starts = {"BOOT_IMAGE=", "uname: ", "Linux ", "NVRM version: ", "BIOS Information",
-                                 "System Information", "Hypervisor vendor:"},
+                                 "System Information", "Hypervisor vendor:", "Date: "},
                       .test = is_under_proc_heading},
           .for_redact = {.context = {{2, "^(?:Vendor|Manufacturer): "}}}};
 }

@@ -3,6 +3,7 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
+#include "parsers/formats/log/time_stamp.h"
 
 namespace topotriage {
 namespace {
@@ -89,6 +90,11 @@ class ManifestParser : public TextParser {
     for (const auto& [key, seen] : manifest_->values) {
       if (key == "host") {
         host.names.push_back(seen);
+      } else if (key == "time") {
+        std::string_view text = seen.value;
+        if (Moment when; consume_iso_time(text, when) && when.local) {
+          host.capture_times.push_back({when, seen.evidence});
+        }
       } else if (key == "kernel") {
         host.kernel_releases.push_back(seen);
       } else if (key == "virtualization" && seen.value != "unknown") {

@@ -31,6 +31,12 @@ std::optional<AdapterPath> split_adapter_path(std::string_view path) {
   return is_sysfs && !parts.file.empty() ? std::optional(parts) : std::nullopt;
 }
 
+// An input may hold several machines, each with its mlx5_0.
+std::string copy_of_sysfs_holding(std::string_view source) {
+  const size_t top = std::min(source.find("devices/"), source.find("class/infiniband/"));
+  return std::string(source.substr(0, top == std::string_view::npos ? 0 : top));
+}
+
 bool is_wanted_adapter_file(std::string_view file) {
   if (!consume(file, "ports/")) {
     return file == "fw_ver" || file == "board_id" || file == "hca_type";
@@ -77,7 +83,7 @@ class InfinibandSysfsParser : public PathParser {
       return;
     }
     const Evidence evidence{member.source, 1, value};
-    AdapterRecord& adapter = adapters_[std::string(path->adapter)];
+    AdapterRecord& adapter = adapters_[{copy_of_sysfs_holding(member.source), std::string(path->adapter)}];
     adapter.name = path->adapter;
     adapter.is_from_sysfs = true;
     if (path->address) {
@@ -107,7 +113,7 @@ class InfinibandSysfsParser : public PathParser {
 
  private:
   Facts& facts_;
-  std::map<std::string, AdapterRecord> adapters_;
+  std::map<std::pair<std::string, std::string>, AdapterRecord> adapters_;  // by copy of sysfs, and name
   size_t files_read_ = 0;
 };
 

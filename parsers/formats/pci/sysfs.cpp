@@ -146,17 +146,11 @@ class PciSysfsParser : public PathParser {
   }
 
   void finish() override {
-    size_t machines = 0;
     for (auto& [root, tree] : trees_) {
       if (tree.functions.empty()) {
         continue;
       }
       PciListing listing = list_functions(tree);
-      if (listing.is_whole && ++machines > 1) {
-        facts_.add_error(
-            {ErrorType::input_mixed, listing.source,
-             "a second copy of sysfs; compare machines with `topotriage diff` or `topotriage fleet`"});
-      }
       report_unprivileged_config(listing, facts_);
       facts_.pci.listings.push_back(std::move(listing));
     }
@@ -173,7 +167,8 @@ class PciSysfsParser : public PathParser {
   // A function's files mostly come together, so its long path is taken apart once for all of them.
   std::optional<std::string_view> visit(const Member& member) {
     std::string_view rest = member.path;
-    if (visited_.function != nullptr && consume(rest, visited_.folder) && !contains(rest, ":")) {
+    if (visited_.function != nullptr && member.source.starts_with(visited_.tree->source) &&
+        consume(rest, visited_.folder) && !contains(rest, ":")) {
       return rest;
     }
     const std::optional<SysfsPath> path = locate_in_sysfs(member.path);
@@ -190,10 +185,11 @@ class PciSysfsParser : public PathParser {
   }
 
   SysfsTree& tree_at(const Member& member, std::string_view root) {
-    auto tree = trees_.find(root);
-    if (tree == trees_.end()) {
-      tree = trees_.emplace(root, SysfsTree()).first;
-      tree->second.source = source_of_root(member, root);
+    // Members of different archives have the same paths.
+    const std::string source = source_of_root(member, root);
+    const auto [tree, is_new] = trees_.try_emplace({source, std::string(root)});
+    if (is_new) {
+      tree->second.source = source;
     }
     return tree->second;
   }
@@ -279,7 +275,7 @@ class PciSysfsParser : public PathParser {
   }
 
   Facts& facts_;
-  std::map<std::string, SysfsTree, std::less<>> trees_;
+  std::map<std::pair<std::string, std::string>, SysfsTree> trees_;  // by source and root
   Visited visited_;
 };
 

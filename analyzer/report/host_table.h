@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/report/terminal.h"
+#include "analyzer/rules/core/diagnosis.h"
+
+namespace topotriage {
+
+// "node07", or "unnamed host".
+std::string host_phrase(const HostName& host);
+
+// The machine's name, or `nameless`; "12 hosts" if there are several.
+std::string title_phrase(const Diagnosis& diagnosis, const std::string& nameless);
+
+// What the machine is; with several hosts, how many have each verdict.
+std::string subtitle_phrase(const Diagnosis& diagnosis);
+
+// The part that a finding blames, after its host if there are several.
+std::vector<std::string> blamed_phrases(const Diagnosis& diagnosis, const Finding& finding);
+
+// "2026-03-02 03:12:07 +02:00 to 03:14:40"; empty if the lines have no date.
+std::string when_phrase(const Finding& finding);
+
+// "812 dated log lines are left out: ..."; empty with no --since or --until.
+std::string window_phrase(const TimeWindow& window);
+
+// Hosts with one verdict, action and first finding share a row, the worst first. Empty for one host.
+Table host_table(const Diagnosis& diagnosis);
+
+}  // namespace topotriage

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/report/terminal.h"
+#include "analyzer/report/tables.h"
 #include "analyzer/rules/core/diagnosis.h"
 
 namespace topotriage {

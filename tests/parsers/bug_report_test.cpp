@@ -61,7 +61,8 @@ TEST_CASE("two bug reports in one input are not merged silently") {
       has_error(diagnose_text(bug_report_of("") + bug_report_of("")).machine.errors, ErrorType::input_mixed));
   const Diagnosis two_hosts =
       diagnose_files({{"a.log", bug_report_of("", "node1")}, {"b.log", bug_report_of("", "node2")}});
-  CHECK(contains(two_hosts.machine.errors.at(0).message, "node1 and node2"));
+  CHECK(two_hosts.hosts.size() == 2);
+  CHECK(two_hosts.machine.errors.empty());
 }
 
 TEST_CASE("a sosreport gives the diagnosis of its parts") {

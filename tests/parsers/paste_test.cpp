@@ -166,16 +166,15 @@ TEST_CASE("UTF-16 gets a message that names it") {
   CHECK(contains(facts.errors.front().message, "UTF-16"));
 }
 
-TEST_CASE("two machines in one paste are not merged silently") {
-  const auto is_mixed = [](const std::string& text) {
-    return has_error(diagnose_text(text).machine.errors, ErrorType::input_mixed);
-  };
-  CHECK(is_mixed("node1: " + xid_79_line + "node2: " + xid_79_line));
-  CHECK(is_mixed("root@node1:~# dmesg\n" + xid_79_line + "root@node2:~# dmesg\n" + xid_79_line));
+TEST_CASE("two machines in one paste are told apart") {
+  const auto shows_several = [](const std::string& text) { return !diagnose_text(text).hosts.empty(); };
+  CHECK(shows_several("node1: " + xid_79_line + "node2: " + xid_79_line));
+  CHECK(shows_several("root@node1:~# dmesg\n" + xid_79_line + "root@node2:~# dmesg\n" + xid_79_line));
   const std::string dashes = "---------------\n";
-  CHECK(is_mixed(dashes + "n[1-3] (3)\n" + dashes + xid_79_line + dashes + "n4\n" + dashes + xid_79_line));
-  CHECK_FALSE(is_mixed("node1: " + xid_79_line + "node1: " + xid_79_line));
-  CHECK_FALSE(is_mixed("me@login:~$ ssh node2\nroot@node2:~# dmesg\n" + xid_79_line));
+  CHECK(
+      shows_several(dashes + "n[1-3] (3)\n" + dashes + xid_79_line + dashes + "n4\n" + dashes + xid_79_line));
+  CHECK_FALSE(shows_several("node1: " + xid_79_line + "node1: " + xid_79_line));
+  CHECK_FALSE(shows_several("me@login:~$ ssh node2\nroot@node2:~# dmesg\n" + xid_79_line));
 }
 
 }  // namespace topotriage

@@ -91,4 +91,14 @@ Machine only_machine(Facts facts, std::optional<bool> virtualization) {
   return machine_named(names.empty() ? "" : names.front(), std::move(joined), virtualization);
 }
 
+std::vector<std::string> names_of_hosts(const Diagnosis& diagnosis) {
+  std::vector<std::string> names;
+  for (const Diagnosis& host : diagnosis.each_host()) {
+    if (host.machine.host.name) {
+      names.push_back(*host.machine.host.name);
+    }
+  }
+  return names;
+}
+
 }  // namespace topotriage

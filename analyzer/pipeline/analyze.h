@@ -33,4 +33,7 @@ Diagnosis analyze(Facts facts, const Settings& settings = {});
 // For the commands that describe one machine. Several hosts' listings are read as one, with a typed error.
 Machine only_machine(Facts facts, std::optional<bool> virtualization = std::nullopt);
 
+// In the order of the report, without the unnamed one.
+std::vector<std::string> names_of_hosts(const Diagnosis& diagnosis);
+
 }  // namespace topotriage

@@ -72,6 +72,7 @@ void UnwrappingReader::remove_wrappers(LineBatch& batch) {
     unquote_lines(batch);
     remove_line_labels(batch);
     fold_journal_entries(batch);
+    release_relayed_output(batch);
     is_json_format_ = is_json_format_ || holds_json_format(batch);
     unwrap_json_strings(batch, is_json_format_);
     remove_markup(batch);
@@ -99,10 +100,9 @@ void UnwrappingReader::unwrap_next_batch() {
       report(ErrorType::limit_exceeded,
              fmt::format("over {} MiB of its lines are newest first; turn them round with tac", size >> 20));
     }
-    if (const std::optional<size_t> index = find_flattened_listing(batch)) {
+    if (const std::optional<RuinedListing> ruined = find_ruined_listing(batch)) {
       report(ErrorType::dump_malformed,
-             fmt::format("line {}: a listing has lost its line breaks; send it as a file",
-                         lines_given_ + *index + 1));
+             fmt::format("line {}: {}", lines_given_ + ruined->index + 1, ruined->trouble));
     }
     lines_taken_ += lines_in_batch;
     hand_out(batch);

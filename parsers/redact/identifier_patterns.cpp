@@ -96,6 +96,12 @@ constexpr auto identifier_patterns = std::to_array<IdentifierPattern>({
     {Identifier::serial, R"((?:^|, )(\d{13})\b)"},  // a GPU's, in CSV
     {Identifier::user, NAME "@[[:alnum:]]", is_no_unit_or_builder},
     {Identifier::user, R"((?:/home/|[/\\]Users[/\\]|\b(?i:user(?:name)?|acct)="?))" NAME},
+    // A log line behind other text, as syslog and as RFC 5424 write it
+    {Identifier::host, R"((?:[[:alpha:]]{3} +\d\d? |\d\dT)\d\d:\d\d:\d\d[\d.:+Z-]*[ |]+)" NAME
+                       R"([ |]+(?:kernel|[\w./-]+\[\d+\]):)"},
+    {Identifier::host, R"(>1 \d{4}-\S+ )" NAME},
+    {Identifier::host, R"re((?i)"_?(?:host|node)(?:_?name)?\\?" *: *\\?")re" NAME},
+    {Identifier::host, R"((?i)\bnode_?list *[:=] *([[:alpha:]][\w.-]*(?:\[[\d,-]+\])?))"},
     {Identifier::host, R"(\w@)" NAME, is_no_unit_or_builder},
     {Identifier::host, R"((?i)host_?name(?:" value=| set to <| *[:=>] *)['"]?)" NAME},
     {Identifier::host, R"(\bLinux )" NAME R"( \d+\.\d+\S* #\d)"},

@@ -66,6 +66,9 @@ void KeptInput::on_line(const Line& line, LineUse use, const Format* format) {
     text_ = {.content = {spool_.size()}, .is_text = true};
   }
   ++lines_read_;
+  if (use == LineUse::none) {
+    scrubber_.learn_unused_line(line.text);
+  }
   if (use == LineUse::heading) {
     text_.used_headings.push_back(false);
   } else if (use != LineUse::none) {

@@ -77,7 +77,7 @@ void LineSelector::add(const Line& line, LineUse use, const Format* format) {
     }
     return;
   }
-  constexpr size_t most_prefixes = 1000;
+  constexpr size_t most_prefixes = 100'000;
   if (const std::string_view host = remove_paste_marks(line.text, true).host;
       !host.empty() && prefixes_.size() < most_prefixes) {
     prefixes_.emplace(host);

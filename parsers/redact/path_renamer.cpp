@@ -50,7 +50,8 @@ const std::string& PathRenamer::renamed(std::string_view name) {
     result += consume_while(rest, [&](char c) { return !is_in_word(c); });
     const std::string_view word = consume_while(rest, is_in_word);
     const bool stays = is_usual_in_file_names(word) || pseudonyms.is_own_name(word);
-    result += stays ? std::string(word) : pseudonyms.replace(Identifier::file_name, word);
+    const Identifier kind = pseudonyms.is_replaced_host(word) ? Identifier::host : Identifier::file_name;
+    result += stays ? std::string(word) : pseudonyms.replace(kind, word);
   }
   return renamed_.emplace(name, std::move(result)).first->second;
 }

@@ -6,6 +6,7 @@
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
+#include "parsers/facts/hostlist.h"
 #include "parsers/facts/ip_address.h"
 #include "parsers/facts/text.h"
 
@@ -68,7 +69,30 @@ Failure too_many_identifiers(const Limit& limit) {
       fmt::format("the input holds more than {} distinct identifiers; raise --{}", limit.value, limit.flag)};
 }
 
+std::vector<std::string> hosts_in_list(std::string_view list) {
+  constexpr size_t most_hosts = 20'000;
+  return expand_hostlist(list, most_hosts).value_or(std::vector<std::string>());
+}
+
+bool Pseudonyms::is_replaced_host(std::string_view name) const {
+  return numbers_.contains({Identifier::host, to_lower(name)});
+}
+
+bool Pseudonyms::is_stand_in(std::string_view text) const {
+  return stand_ins_.contains(to_lower(text));
+}
+
 std::string Pseudonyms::replace(Identifier kind, std::string_view value) {
+  std::string stand_in = stand_in_for(kind, value);
+  // A host is noted by its parts.
+  if (stand_in != value && kind != Identifier::host && kind != Identifier::file_name) {
+    replaced_.emplace(value, kind);
+    stand_ins_.insert(to_lower(stand_in));
+  }
+  return stand_in;
+}
+
+std::string Pseudonyms::stand_in_for(Identifier kind, std::string_view value) {
   switch (kind) {
     case Identifier::host:
       return host(value);
@@ -102,18 +126,29 @@ size_t Pseudonyms::number_of(Identifier kind, std::string key) {
 }
 
 std::string Pseudonyms::name(Identifier kind, std::string_view stem, std::string_view value) {
-  return *own_names_.insert(fmt::format("{}{}", stem, number_of(kind, to_lower(value)))).first;
+  const size_t digits = kind == Identifier::host ? host_digits_ : 1;
+  return *own_names_.insert(fmt::format("{}{:0{}}", stem, number_of(kind, to_lower(value)), digits)).first;
 }
 
 // The first label is replaced by itself, so that a short name and a full one still name one machine.
 std::string Pseudonyms::host(std::string_view value) {
   if (is_ip_address(value)) {
-    return ip_address(value);
+    return replace(Identifier::ip_address, value);
+  }
+  if (std::vector<std::string> hosts =
+          contains(value, "[") ? hosts_in_list(value) : std::vector<std::string>();
+      !hosts.empty()) {
+    for (std::string& one : hosts) {
+      one = host(one);
+    }
+    return compress_hostlist(hosts);
   }
   if (value == "localhost" || value == "localhost.localdomain" || std::ranges::none_of(value, is_letter)) {
     return std::string(value);
   }
   const std::string label = name(Identifier::host, "host", before(value, "."));
+  replaced_.emplace(before(value, "."), Identifier::host);
+  stand_ins_.insert(label);
   const std::string_view domain = after(value, ".");
   return domain.empty() ? label : label + "." + replace(Identifier::domain, domain);
 }
@@ -142,6 +177,8 @@ std::string Pseudonyms::hex_digits(std::string_view value) {
   // As the first byte of a MAC, ee says that no vendor gave it out.
   std::string stand_in = fixed_digits(number_of(kind_of_hex(digits.size()), digits), 16, digits.size());
   stand_in.replace(0, 2, "EE");
+  replaced_.emplace(digits, kind_of_hex(digits.size()));
+  stand_ins_.insert(to_lower(stand_in));
   if (std::ranges::none_of(value, is_upper)) {
     stand_in = to_lower(stand_in);
   }

@@ -5,6 +5,7 @@
 #include "parsers/facts/text.h"
 #include "parsers/formats/host/redaction_note.h"
 #include "parsers/redact/attribute_files.h"
+#include "parsers/redact/leak_check.h"
 #include "parsers/redact/path_renamer.h"
 #include "parsers/redact/text_rewriter.h"
 
@@ -31,18 +32,18 @@ std::vector<InputError> errors_not_repeated(std::vector<InputError> original,
   return original;
 }
 
-// The second pass. Each member is also read as the analyzer will read it.
+// The second pass. Each member is also read as the analyzer will read it. Nothing is packed until all is
+// searched.
 class CopyWriter {
  public:
-  CopyWriter(const Facts& original, std::string_view input_path, Scrubber& scrubber, const ByteSink& sink)
+  CopyWriter(const Facts& original, std::string_view input_path, Scrubber& scrubber)
       : original_(original),
         input_path_(input_path),
         scrubber_(scrubber),
         renamer_(scrubber, original.host),
-        tar_(sink),
         copy_{.limits = original.limits} {}
 
-  Facts write(const std::vector<KeptMember>& members, Spool& input) && {
+  void prepare(const std::vector<KeptMember>& members, Spool& input) {
     for (const KeptMember& kept : members) {
       if (kept.member.type == Member::Type::file) {
         kept_files_.insert(kept.member.path);
@@ -57,7 +58,29 @@ class CopyWriter {
     }
     router_.finish();
     write_note();
-    tar_.close();
+  }
+
+  // In words, the first replaced value that the copy still holds.
+  std::optional<std::string> find_leak(const LeakCheck& check) {
+    for (const auto& [member, extent] : prepared_) {
+      if (const auto kind = check.find_in(member.path + "\n" + member.link_target)) {
+        return fmt::format("{} in the name of a file", count_in_words(*kind, 1));
+      }
+      SpoolStream content(contents_, extent);
+      if (const auto kind = check.find_in(content)) {
+        return fmt::format("{} in {}", count_in_words(*kind, 1), member.path);
+      }
+    }
+    return std::nullopt;
+  }
+
+  Facts pack(const ByteSink& sink) && {
+    TarWriter tar(sink);
+    for (const auto& [member, extent] : prepared_) {
+      SpoolStream content(contents_, extent);
+      tar.add(member, content, extent.size);
+    }
+    tar.close();
     return std::move(copy_);
   }
 
@@ -80,14 +103,13 @@ class CopyWriter {
 
   void write_text(const KeptMember& kept, Spool& input) {
     const std::string folder = kept.member.path.substr(0, kept.member.path.rfind('/') + 1);
-    text_.drop_from(0);
-    rewrite_text(kept, input, text_, scrubber_,
+    const uint64_t start = contents_.size();
+    rewrite_text(kept, input, contents_, scrubber_,
                  [&](std::string_view path) { return kept_files_.contains(folder + std::string(path)); });
     Member member{.path = renamer_.rename(within_input(kept.member.path))};
     member.source = member.path;
-    SpoolStream to_pack(text_, text_.extent_from(0));
-    SpoolStream to_read(text_, text_.extent_from(0));
-    tar_.add(member, to_pack, text_.size());
+    prepared_.emplace_back(member, contents_.extent_from(start));
+    SpoolStream to_read(contents_, contents_.extent_from(start));
     if (!router_.route_by_path(member, to_read)) {
       router_.route_by_content(member, to_read);
     }
@@ -102,9 +124,8 @@ class CopyWriter {
         kept.content.size == 0
             ? ""
             : redact_attribute_file(kept.member.source, input.read(kept.content), scrubber_);
-    MemoryStream to_pack(content);
+    add_member(member, content);
     MemoryStream to_read(content);
-    tar_.add(member, to_pack, content.size());
     router_.route_by_path(member, to_read);
   }
 
@@ -121,17 +142,21 @@ class CopyWriter {
       }
     }
     note.add_to(copy_);
-    const std::string text = note.text();
-    MemoryStream content(text);
-    tar_.add({.path = std::string(redaction_note_name)}, content, text.size());
+    add_member({.path = std::string(redaction_note_name)}, note.text());
+  }
+
+  void add_member(const Member& member, std::string_view content) {
+    const uint64_t start = contents_.size();
+    contents_.append(content);
+    prepared_.emplace_back(member, contents_.extent_from(start));
   }
 
   const Facts& original_;
   std::string_view input_path_;
   Scrubber& scrubber_;
   PathRenamer renamer_;
-  TarWriter tar_;
-  Spool text_;  // a tar's header needs the size first
+  Spool contents_;
+  std::vector<std::pair<Member, Extent>> prepared_;
   std::set<std::string_view> kept_files_;
   Facts copy_;
   Router router_{copy_};
@@ -152,17 +177,34 @@ const Facts& Redactor::read(const std::function<void(InputReader&)>& read) {
   InputReader reader(options_);
   read(reader);
   original_ = reader.finish();
-  scrubber_.learn_facts(original_);
   return original_;
 }
 
-Facts Redactor::write(const ByteSink& sink) {
-  return CopyWriter(original_, input_path_, scrubber_, sink).write(kept_.members(), spool_);
+Facts Redactor::write(const std::vector<std::string>& hosts, const ByteSink& sink) {
+  scrubber_.number_hosts(hosts);
+  scrubber_.learn_facts(original_);
+
+  // A value that only its shape gave away may stand elsewhere in another shape. The second try knows it.
+  std::optional<std::string> leak;
+  for (int tries = 0; tries < 2; ++tries) {
+    CopyWriter writer(original_, input_path_, scrubber_);
+    writer.prepare(kept_.members(), spool_);
+    const LeakCheck check(scrubber_.pseudonyms());
+    leak = writer.find_leak(check);
+    if (!leak) {
+      values_not_searched_ = check.values_not_searched();
+      return std::move(writer).pack(sink);
+    }
+    scrubber_.learn_replaced();
+  }
+  throw Failure(ErrorType::output_failed,
+                fmt::format("the copy would still hold {}, so it was not written", *leak));
 }
 
 RedactionSummary Redactor::summary() {
   const auto is_file = [](const KeptMember& kept) { return kept.member.type == Member::Type::file; };
   return {.replaced = scrubber_.pseudonyms().counts(),
+          .values_not_searched = values_not_searched_,
           .files_kept = static_cast<uint64_t>(std::ranges::count_if(kept_.members(), is_file)),
           .lines_read = kept_.lines_read(),
           .lines_used = kept_.lines_used()};

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "parsers/bundle/input_reader.h"
 #include "parsers/redact/kept_input.h"
@@ -13,6 +14,7 @@ namespace topotriage {
 
 struct RedactionSummary {
   std::map<Identifier, size_t> replaced;  // distinct values
+  size_t values_not_searched = 0;         // too short or too common to be told from other text
   uint64_t files_kept = 0;
   uint64_t lines_read = 0;
   uint64_t lines_used = 0;
@@ -30,8 +32,10 @@ class Redactor {
   // `read` gives the reader its members.
   const Facts& read(const std::function<void(InputReader&)>& read);
 
-  // Writes the .tar.gz, and returns what a reader will find in it.
-  Facts write(const ByteSink& sink);
+  // Writes the .tar.gz, and returns what a reader will find in it. It writes nothing if a value that
+  // was replaced in one place would still be in another.
+  // `hosts` are those that the analysis found, in its order: some are named only by a path.
+  Facts write(const std::vector<std::string>& hosts, const ByteSink& sink);
 
   RedactionSummary summary();
 
@@ -42,6 +46,7 @@ class Redactor {
   Scrubber scrubber_{options_.limits.records};
   KeptInput kept_{spool_, scrubber_};
   Facts original_;
+  size_t values_not_searched_ = 0;
 };
 
 }  // namespace topotriage

@@ -2,29 +2,12 @@
 
 #include <algorithm>
 
+#include "parsers/bundle/paste_marks.h"
 #include "parsers/facts/text.h"
-#include "parsers/redact/vocabulary.h"
+#include "parsers/formats/log/log_prefix.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
-namespace {
-
-// Whether a value can be replaced wherever it stands without harm to an id, a model's name or a signature.
-bool is_distinctive(Identifier kind, std::string_view value) {
-  constexpr size_t longest_value = 255;
-  constexpr size_t shortest_serial = 6;
-  if (value.size() < 3 || value.size() > longest_value || !is_word_character(value.front())) {
-    return false;
-  }
-  if (kind == Identifier::serial) {
-    return value.size() >= shortest_serial && std::ranges::any_of(value, is_digit);
-  }
-  static const Pattern hardware(
-      R"(^(?:[[:xdigit:]]{1,4}|[A-Z]{1,3}\d{1,3}|mlx5_\w+|nvidia-(?:smi|imex|fabricmanager)|nv-fabricmanager)$)");
-  return std::ranges::any_of(value, is_letter) && !is_common_word(value) && !hardware.matches(value);
-}
-
-}  // namespace
 
 void Scrubber::remember(Identifier kind, std::string_view value) {
   if (learned_.contains(value) || !is_distinctive(kind, value)) {
@@ -33,19 +16,44 @@ void Scrubber::remember(Identifier kind, std::string_view value) {
   if (learned_.size() >= limit_.value) {
     throw too_many_identifiers(limit_);
   }
-  learned_.emplace(value, kind);
-  size_t& longest = longest_by_first_word_[std::string(words_in(value).front())];
-  longest = std::max(longest, value.size());
+  learned_.add(kind, value);
 }
 
 void Scrubber::learn(Identifier kind, std::string_view value) {
+  if (kind == Identifier::host && contains(value, "[")) {
+    for (const std::string& host : hosts_in_list(value)) {
+      learn(kind, host);
+    }
+    return;
+  }
   remember(kind, value);
   if (kind == Identifier::host && std::ranges::any_of(value, is_letter)) {
     remember(kind, before(value, "."));
-    remember(kind, to_lower(before(value, ".")));
     if (const std::string_view domain = after(value, "."); contains(domain, ".") && domain != "nvidia.com") {
       remember(Identifier::domain, domain);
     }
+  }
+}
+
+void Scrubber::number_hosts(const std::vector<std::string>& hosts) {
+  pseudonyms_.expect_hosts(hosts.size());
+  for (const std::string& host : hosts) {
+    learn(Identifier::host, host);
+    pseudonyms_.replace(Identifier::host, host);
+  }
+}
+
+void Scrubber::learn_unused_line(std::string_view line) {
+  const std::string_view host = split_log_prefix(line).host;
+  if (!host.empty() && host != last_logged_host_) {
+    last_logged_host_ = host;
+    learn(Identifier::host, host);
+  }
+}
+
+void Scrubber::learn_replaced() {
+  for (const auto& [value, kind] : pseudonyms_.replaced()) {
+    remember(kind, value);
   }
 }
 
@@ -93,27 +101,27 @@ void Scrubber::learn_facts(const Facts& facts) {
   }
 }
 
-void Scrubber::find_learned(std::string_view line, std::vector<FoundIdentifier>& found) const {
-  for (const std::string_view word : words_in(line)) {
-    const auto longest = longest_by_first_word_.find(word);
-    if (longest == longest_by_first_word_.end()) {
-      continue;
+// "gpu[01-04]", if one of them is known. "kernel[12]" and "bits[0-3]" have the same shape.
+void Scrubber::find_host_lists(std::string_view line, std::vector<FoundIdentifier>& found) const {
+  static const Pattern host_list(R"([[:alpha:]][\w-]*\[\d[\d,-]*\])");
+  while (const std::optional<Captures> match = contains(line, "]") ? host_list.find(line) : std::nullopt) {
+    const std::string_view list = match->front();
+    if (std::ranges::any_of(hosts_in_list(list),
+                            [&](const std::string& host) { return learned_.contains(host); })) {
+      found.push_back({list, Identifier::host});
     }
-    const std::string_view rest = line.substr(static_cast<size_t>(word.data() - line.data()));
-    for (size_t size = std::min(longest->second, rest.size()); size >= word.size(); --size) {
-      const bool ends_word = size == rest.size() || !is_word_character(rest[size]);
-      if (const auto known = ends_word ? learned_.find(rest.substr(0, size)) : learned_.end();
-          known != learned_.end()) {
-        found.push_back({rest.substr(0, size), known->second});
-        break;
-      }
-    }
+    line.remove_prefix(static_cast<size_t>(list.data() - line.data()) + list.size());
   }
 }
 
 std::string Scrubber::scrub(std::string_view line) {
   std::vector<FoundIdentifier> found = find_identifiers(line);
-  find_learned(line, found);
+  if (const std::string_view prefix = remove_paste_marks(line, true).host;
+      pseudonyms_.is_replaced_host(prefix)) {
+    found.push_back({prefix, Identifier::host});
+  }
+  find_host_lists(line, found);
+  learned_.find(line, found);
   std::ranges::stable_sort(found, {}, [](const FoundIdentifier& one) { return one.text.data(); });
 
   std::string scrubbed;

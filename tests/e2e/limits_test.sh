@@ -67,6 +67,15 @@ mv bomb.zst bomb/
 expect_limit max-expansion bomb
 expect_all_read bomb --max-expansion 1000000
 
+# Far fewer bytes, but short lines are the most work.
+head -c 9000000 < <(yes '') | zstd -q >newlines.zst
+expect_limit max-expansion xid.log newlines.zst
+
+# From a pipe, zstd cannot fit the window to the size.
+zstd -q --long=30 < <(xid_line 3b) >window.zst
+expect_exit 2 topotriage --format json window.zst
+expect_json out '.errors[0] | .type == "input-unreadable" and (.message | contains("window"))'
+
 expect_exit 2 topotriage xid.log --max-members 0
 expect_text err usage
 

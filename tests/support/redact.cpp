@@ -18,6 +18,12 @@ std::vector<std::string> report_without_identifiers(const Facts& facts) {
       R"re(^ *"(host|uuid|serial|cluster_uuid|imex_nodes|nvidia\.com/\S+|variant|message|fix|source|text)": ")re");
   Diagnosis diagnosis = analyze(facts);
   diagnosis.machine.sources.clear();
+  for (Diagnosis& host : diagnosis.hosts) {
+    host.machine.host.name = host.machine.host.name ? std::optional<std::string>("named") : std::nullopt;
+  }
+  if (diagnosis.machine.host.name) {
+    diagnosis.machine.host.name = "named";
+  }
   const std::string report = json_report(diagnosis);
   std::vector<std::string> lines;
   for (const std::string_view line : split(report, '\n')) {
@@ -47,7 +53,7 @@ RedactedCopy redact_files(const Files& files) {
   Redactor redactor;
   RedactedCopy copy{.original = redactor.read([&](InputReader& reader) { read_files(files, reader); })};
   std::string packed;
-  redactor.write([&](std::string_view bytes) { packed += bytes; });
+  redactor.write(names_of_hosts(analyze(copy.original)), [&](std::string_view bytes) { packed += bytes; });
   copy.facts = facts_of_files({{"copy.tar.gz", packed}});
   copy.files = unpack_copy(packed);
   for (const auto& [path, content] : copy.files) {

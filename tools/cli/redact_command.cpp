@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "analyzer/compare/record.h"
 #include "analyzer/pipeline/analyze.h"
@@ -25,9 +27,25 @@ std::string record_without_serials(Diagnosis& diagnosis) {
   return record_of_report(json_report(diagnosis));
 }
 
+// The codes of each host's findings, without the names, which differ.
+std::multiset<std::multiset<Code>> codes_by_host(const Diagnosis& diagnosis) {
+  std::multiset<std::multiset<Code>> hosts;
+  for (const Diagnosis& host : diagnosis.hosts) {
+    std::multiset<Code> codes;
+    for (const Finding& finding : host.findings) {
+      codes.insert(finding.code);
+    }
+    hosts.insert(std::move(codes));
+  }
+  return hosts;
+}
+
 std::vector<std::string> differences_between(Diagnosis original, Diagnosis copy) {
   std::vector<std::string> lines =
       compare_records(record_without_serials(original), record_without_serials(copy));
+  if (codes_by_host(original) != codes_by_host(copy)) {
+    lines.emplace_back("there are other hosts, or the findings lie otherwise among them");
+  }
   const auto outcome = [](const CheckTally& check) {
     return std::tie(check.code, check.passed, check.failed);
   };
@@ -44,6 +62,16 @@ std::vector<std::string> differences_between(Diagnosis original, Diagnosis copy)
   return lines;
 }
 
+std::string describe_search(const RedactionSummary& summary) {
+  if (summary.values_not_searched > 0) {
+    return fmt::format(
+        "Searched the copy for them and found none, but could not search for {}: too short, or a common "
+        "word.\n",
+        summary.values_not_searched);
+  }
+  return summary.replaced.empty() ? "" : "Searched the copy for each of them, and found none.\n";
+}
+
 std::string describe_redaction(const RedactionSummary& summary, const std::string& path) {
   std::vector<std::string> replaced;
   replaced.reserve(summary.replaced.size());
@@ -53,11 +81,11 @@ std::string describe_redaction(const RedactionSummary& summary, const std::strin
   const std::string lines =
       fmt::format("; {} of {} of text are used", summary.lines_used, count_of(summary.lines_read, "line"));
   return fmt::format(
-      "Wrote {}: {}{}.\nReplaced {}.\n{}Read it before you publish it: tar -xzOf {} | less\n",
+      "Wrote {}: {}{}.\nReplaced {}.\n{}{}Read it before you publish it: tar -xzOf {} | less\n",
       path == "-" ? "standard output" : printable(path), count_of(summary.files_kept, "file"),
       summary.lines_read == 0 ? "" : lines,
       replaced.empty() ? "nothing: no identifier was found" : list_in_words(replaced, replaced.size()),
-      redaction_caveat, path == "-" ? "FILE" : printable(shell_word(path)));
+      describe_search(summary), redaction_caveat, path == "-" ? "FILE" : printable(shell_word(path)));
 }
 
 int run_redact(const Arguments& arguments) {
@@ -76,9 +104,11 @@ int run_redact(const Arguments& arguments) {
     return exit_cannot_run;
   }
 
+  Diagnosis diagnosis = analyze(original);
   Facts copy;
-  write_output(arguments, [&](const ByteSink& sink) { copy = redactor.write(sink); });
-  const std::vector<std::string> differences = differences_between(analyze(original), analyze(copy));
+  write_output(arguments,
+               [&](const ByteSink& sink) { copy = redactor.write(names_of_hosts(diagnosis), sink); });
+  const std::vector<std::string> differences = differences_between(std::move(diagnosis), analyze(copy));
 
   std::string text = describe_redaction(redactor.summary(), arguments.value("output"));
   text += differences.empty() ? "The copy has the same diagnosis as the input.\n"

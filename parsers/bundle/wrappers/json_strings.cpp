@@ -96,22 +96,6 @@ std::string prefix_of_record(const std::vector<JsonString>& strings) {
   return time == strings.end() ? "" : kubectl_prefix(time->value);
 }
 
-// The index of the line that closes the journal entry which opens at `first`.
-std::optional<size_t> end_of_pretty_entry(const std::vector<BatchLine>& lines, size_t first) {
-  if (trim_left(lines[first].text) != "{") {
-    return std::nullopt;
-  }
-  bool has_message = false;
-  for (size_t index = first + 1; index < lines.size(); ++index) {
-    const std::string_view text = trim_left(lines[index].text);
-    if (text.ends_with('{') || text.starts_with('}')) {
-      return has_message && text.starts_with('}') ? std::optional(index) : std::nullopt;
-    }
-    has_message |= text.starts_with("\"MESSAGE\"");
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 bool is_json_line(std::string_view line) {
@@ -158,33 +142,6 @@ void unwrap_json_strings(LineBatch& batch, bool is_json_format) {
     }
     return true;
   });
-}
-
-void fold_journal_entries(LineBatch& batch) {
-  const std::vector<BatchLine>& lines = batch.lines();
-  if (std::ranges::none_of(lines, [](const BatchLine& line) { return line.text.ends_with('{'); })) {
-    return;
-  }
-  std::vector<BatchLine> folded;
-  for (size_t index = 0; index < lines.size(); ++index) {
-    folded.push_back(lines[index]);
-    const std::optional<size_t> end = end_of_pretty_entry(lines, index);
-    if (!end) {
-      continue;
-    }
-    std::string entry;
-    for (; index < *end; ++index) {
-      const std::string_view member = trim_left(lines[index].text);
-      entry += member;
-      if (member.starts_with("\"MESSAGE\"")) {
-        folded.back().line_in_file = lines[index].line_in_file;
-      }
-    }
-    folded.back().text = batch.keep(entry + "}");
-  }
-  if (folded.size() < lines.size()) {
-    batch.replace_all(std::move(folded));
-  }
 }
 
 }  // namespace topotriage

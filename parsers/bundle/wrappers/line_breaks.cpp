@@ -13,12 +13,6 @@
 namespace topotriage {
 namespace {
 
-// Two whole lines are longer than this. In a text of many lines, only one that stands out is looked into.
-size_t shortest_joined_line(const LineBatch& batch) {
-  constexpr size_t lines_in_a_paste = 100;
-  return batch.lines().size() <= lines_in_a_paste ? 100 : 1000;
-}
-
 std::vector<size_t> starts_of_matches(const Pattern& pattern, std::string_view line) {
   std::vector<size_t> starts;
   std::string_view rest = line;
@@ -75,6 +69,11 @@ bool split_at_escapes(std::string_view line, std::string& text) {
       (starts_with_time_stamp(line) && !starts_with_time_stamp(after(line, "\\n")))) {
     return false;
   }
+  // As Python prints a string.
+  const bool is_literal = (line.starts_with('\'') || line.starts_with("b'")) && line.ends_with('\'');
+  if (is_literal) {
+    line = after(line.substr(0, line.size() - 1), "'");
+  }
   int escapes = 0;
   while (contains(line, "\\")) {
     text += before(line, "\\");
@@ -91,10 +90,15 @@ bool split_at_escapes(std::string_view line, std::string& text) {
     }
   }
   text.append(line).append("\n");
-  return escapes >= fewest_escapes;
+  return is_literal || escapes >= fewest_escapes;
 }
 
 }  // namespace
+
+size_t shortest_joined_line(const LineBatch& batch) {
+  constexpr size_t lines_in_a_paste = 100;
+  return batch.lines().size() <= lines_in_a_paste ? 70 : 1000;
+}
 
 void restore_line_breaks(LineBatch& batch) {
   const size_t shortest = shortest_joined_line(batch);
@@ -108,25 +112,6 @@ void restore_line_breaks(LineBatch& batch) {
     text.clear();
     return line.size() >= shortest && split_at_time_stamps(line, text);
   });
-}
-
-std::optional<size_t> find_flattened_listing(const LineBatch& batch) {
-  // What a listing has once in a line: a padded key, a table's rule, a link, a function, a row of the matrix.
-  static const Pattern once_a_line(
-      R"(\w {4,}: |[-=]{8}[+|] ?\||\| ?[+|][-=]{8}|\bLink \d+: |\w\w:\w\w\.\d [A-Z3][\w -]+(?: \[\w{4}\])?: |)"
-      R"(\b(?:Lnk|Dev|ACS)(?:Cap|Ctl|Sta):\s|GPU\d+\s+(?:X|NV\d+|SYS|PHB|PIX|PXB|NODE)\s|)"
-      R"(\b(?:Product Name|Serial Number|GPU UUID|Pending|Correctable|Uncorrectable|State|Status|CliqueId) : |)"
-      R"(\b(?:Physical state|Base lid|Port GUID|Link layer): )");
-  constexpr size_t fewest_matches = 3;
-  const size_t shortest = shortest_joined_line(batch);
-  for (size_t index = 0; index < batch.lines().size(); ++index) {
-    const std::string_view line = batch.lines()[index].text;
-    if (line.size() >= shortest && !is_json_line(line) && !trim_left(line).starts_with('<') &&
-        starts_of_matches(once_a_line, line).size() >= fewest_matches) {
-      return index;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace topotriage

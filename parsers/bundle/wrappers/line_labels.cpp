@@ -7,6 +7,7 @@
 // A PCI address, a time and a hex dump start with a number and a colon too. So a label goes only when it
 // stands in a run of its like, of which at least one can be nothing else.
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -58,18 +59,22 @@ std::optional<uint64_t> consume_line_number(std::string_view& text) {
   return digits.empty() || digits.starts_with('0') ? std::nullopt : parse_integer<uint64_t>(digits);
 }
 
-// The number ends in column 6. A paste may have made two spaces of the tab, and lost the first indentation.
-std::optional<LineLabel> read_cat_number(std::string_view line) {
+// The number ends in column 6, though a paste may have lost the first indentation. If it has made two spaces
+// of the tab, a table's first column looks the same, and only `starts_at_one` tells them apart.
+std::optional<LineLabel> read_cat_number(std::string_view line, bool& starts_at_one) {
   constexpr size_t number_width = 6;
   std::string_view rest = trim_left(line);
-  const std::optional<uint64_t> number = consume_line_number(rest);
-  const bool is_aligned = line.size() - rest.size() >= number_width && line.starts_with(' ');
+  const std::optional<uint64_t> number = parse_integer<uint64_t>(consume_while(rest, is_digit));
+  const bool is_aligned = line.size() - rest.size() == number_width;
   const bool has_tab = consume(rest, "\t");
   if (!number || !(has_tab || rest.empty() || consume(rest, "  "))) {
+    starts_at_one = true;
     return std::nullopt;
   }
-  const bool is_first_of_listing = *number == 1 && line.starts_with("     1  ");
-  return LineLabel{line.size() - rest.size(), *number, (is_aligned && has_tab) || is_first_of_listing};
+  starts_at_one = starts_at_one && *number != 0;
+  const bool is_sure = has_tab ? line.starts_with(' ') && line.find('\t') >= number_width
+                               : is_aligned && *number == 2 && starts_at_one;
+  return LineLabel{line.size() - rest.size(), *number, is_sure};
 }
 
 std::optional<LineLabel> read_grep_number(std::string_view line) {
@@ -106,8 +111,11 @@ bool has_task_labels(const LineBatch& batch) {
 bool is_name_of_log(std::string_view name) {
   static const Pattern log_name(
       R"((?:\.(?:log|txt|out|err|output|csv|xml|json|jsonl|md|cfg)(?:[.-]\d+)?(?:\.gz)?|)"
-      R"((?:^|/)(?:dmesg|messages|syslog|journal)(?:[.-][\w.-]+)?|^\(standard input\)|^\./[\w./-]+)$)");
-  return log_name.matches(name);
+      R"((?:^|/)(?:dmesg|messages|syslog|journal)(?:[.-]\d+)?(?:\.gz)?|^\(standard input\)|^\./[\w./-]+)$)");
+  // The hours of a time stamp and most hosts' names are the commonest words before a colon.
+  const bool may_be_one = !name.empty() && (!is_digit(name.back()) || contains(name, ".") ||
+                                            contains(name, "/") || name.starts_with("messages-"));
+  return may_be_one && log_name.matches(name);
 }
 
 // The names that stand before a colon somewhere. Context lines have a dash there, which names hold too.
@@ -124,6 +132,15 @@ std::set<std::string_view> names_from_grep(const LineBatch& batch) {
         consume(rest, ":") && !rest.empty() && (rest.front() != ' ' || rest.starts_with("  "));
     if (is_label && !names.contains(name) && !name.starts_with('[') && is_name_of_log(name)) {
       names.insert(name);
+    }
+  }
+  // "./a.log-7-2026-03-02T01" is a context line as far as its first colon, but "a.log-20260301" is a file.
+  for (const std::string_view name : std::set(names)) {
+    const std::string start = std::string(name) + "-";
+    for (auto longer = names.lower_bound(start); longer != names.end() && longer->starts_with(start);) {
+      const bool is_rotated =
+          parse_integer<uint64_t>(before(longer->substr(start.size()), ".gz")).has_value();
+      longer = is_rotated ? std::next(longer) : names.erase(longer);
     }
   }
   return names;
@@ -152,9 +169,10 @@ void remove_file_names(LineBatch& batch) {
 }  // namespace
 
 void remove_line_labels(LineBatch& batch) {
-  remove_runs_of_labels(batch, read_cat_number, [](const LineLabel& last, const LineLabel& next) {
-    return next.number == last.number + 1;
-  });
+  bool starts_at_one = true;
+  remove_runs_of_labels(
+      batch, [&](std::string_view line) { return read_cat_number(line, starts_at_one); },
+      [](const LineLabel& last, const LineLabel& next) { return next.number == last.number + 1; });
   remove_file_names(batch);
   if (has_task_labels(batch)) {
     return;

@@ -21,6 +21,9 @@ void unwrap_json_strings(LineBatch& batch, bool is_json_format);
 // Makes each entry of `journalctl -o json-pretty` one line.
 void fold_journal_entries(LineBatch& batch);
 
+// Where a program copied another's output into the journal, leaves only the messages for unwrap_json_strings.
+void release_relayed_output(LineBatch& batch);
+
 // HTML's tags and entities, the marks of Jira and of forums, and Markdown's bullets and cells around log
 // lines.
 void remove_markup(LineBatch& batch);
@@ -38,8 +41,16 @@ std::string kubectl_prefix(std::string_view time);
 // Splits a line that holds many log lines, or whose line feeds are spelled "\n".
 void restore_line_breaks(LineBatch& batch);
 
-// The index of a listing that has lost its line breaks. Those cannot be put back.
-std::optional<size_t> find_flattened_listing(const LineBatch& batch);
+// Shorter lines are not looked into. In a text of many lines, one that holds several stands out more.
+size_t shortest_joined_line(const LineBatch& batch);
+
+struct RuinedListing {
+  size_t index = 0;  // of a line in the batch
+  std::string_view trouble;
+};
+
+// A listing that has lost its line breaks or its order.
+std::optional<RuinedListing> find_ruined_listing(const LineBatch& batch);
 
 // Turns each log round whose lines are newest first. Says whether one of them reaches the end of the batch.
 bool put_oldest_first(LineBatch& batch);

@@ -1,9 +1,11 @@
 #include "parsers/facts/time.h"
 
 #include "analyzer/pipeline/analyze.h"
+#include "parsers/facts/text.h"
 #include "parsers/formats/log/log_prefix.h"
 #include "tests/support/host_samples.h"
 #include "tests/support/kernel_samples.h"
+#include "tests/support/smi_samples.h"
 
 namespace topotriage {
 namespace {
@@ -84,6 +86,13 @@ TEST_CASE("a fault of an earlier boot asks for no action once the GPU is well") 
   const Diagnosis diagnosis = diagnose_text(xid_line(9000, "3b", 79) + quiet_boot());
   CHECK(finding_of(diagnosis, "gpu-off-bus").is_history);
   CHECK(diagnosis.action() == Action::none);
+  CHECK_FALSE(contains(finding_of(diagnosis, "gpu-off-bus").fix, "Power-cycle"));
+
+  const std::string fault = xid_line(9000, "10", 79);
+  CHECK(diagnose_text(fault + quiet_boot() + fault + quiet_boot()).action() == Action::inspect_hardware);
+  CHECK(diagnose_files({{"kernel-previous-boot.txt", fault}, {"smi", sample_query("")}}).action() ==
+        Action::none);
+  CHECK(diagnose_files({{"kernel-previous-boot.txt", fault}}).action() == Action::power_cycle);
   CHECK(diagnose_text(quiet_boot() + xid_line(9000, "3b", 79)).action() == Action::power_cycle);
 }
 

@@ -5,6 +5,7 @@
 
 #include "analyzer/rules/core/advice.h"
 #include "analyzer/rules/core/checks.h"
+#include "analyzer/rules/core/earlier_boots.h"
 #include "analyzer/rules/core/log_findings.h"
 #include "analyzer/rules/core/root_cause.h"
 #include "rulegen/ids.h"
@@ -209,6 +210,7 @@ Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& poli
       withhold_counts_of_a_mix(verdicts);
     }
     for (Finding& finding : verdicts.findings) {
+      fit_to_earlier_boots(diagnosis.machine, finding);
       fit_advice_to_machine(diagnosis.machine, finding);
       apply_site_choices(finding, policy);
       (is_ignored(finding, policy, diagnosis.machine) ? diagnosis.ignored : findings)

@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "parsers/facts/hostlist.h"
+
 namespace topotriage {
 namespace {
 
@@ -95,6 +97,21 @@ std::vector<CheckTally> checks_of_hosts(const std::vector<Diagnosis>& hosts) {
   return checks;
 }
 
+std::vector<std::string> harmless_notes_of_hosts(const std::vector<Diagnosis>& hosts) {
+  std::map<std::string, std::vector<std::string>> names_by_note;
+  for (const Diagnosis& host : hosts) {
+    for (const std::string& note : host.harmless) {
+      names_by_note[note].push_back(host.machine.host.name.value_or("unnamed host"));
+    }
+  }
+  std::vector<std::string> notes;
+  notes.reserve(names_by_note.size());
+  for (const auto& [note, names] : names_by_note) {
+    notes.push_back(fmt::format("{}: {}", compress_hostlist(names), note));
+  }
+  return notes;
+}
+
 }  // namespace
 
 Diagnosis join_hosts(std::vector<Diagnosis> hosts, std::vector<Source> sources,
@@ -103,10 +120,10 @@ Diagnosis join_hosts(std::vector<Diagnosis> hosts, std::vector<Source> sources,
   for (const Diagnosis& host : hosts) {
     all.verdict = &host == &hosts.front() ? host.verdict : std::max(all.verdict, host.verdict);
     all.ignored.insert(all.ignored.end(), host.ignored.begin(), host.ignored.end());
-    add_missing_items(all.harmless, host.harmless);
     add_missing_items(all.unchecked, host.unchecked);
     errors.insert(errors.end(), host.machine.errors.begin(), host.machine.errors.end());
   }
+  all.harmless = harmless_notes_of_hosts(hosts);
   all.hosts = std::move(hosts);
 
   // What to ask for next is asked of the host to look at first.

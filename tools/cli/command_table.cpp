@@ -7,6 +7,7 @@ Command analyze_command();
 Command tree_command();
 Command explain_command();
 Command redact_command();
+Command rules_command();
 Command diff_command();
 Command collector_command();
 Command signatures_command();
@@ -45,6 +46,7 @@ const std::vector<Command>& commands() {
       labels_command(),
 
       // The program itself
+      rules_command(),
       collector_command(),
       signatures_command(),
   };

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "parsers/rulebook/prose_guard.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -45,6 +46,9 @@ void MatchedLine::try_pattern(const Rule& rule, const Rulebook& rulebook) {
   const std::optional<std::string_view> whole =
       rulebook.pattern_of(rule).find_named(message_.text, captures_);
   if (!whole) {
+    return;
+  }
+  if (rule.is_in(group::needs_kernel_prefix) && !looks_like_kernel(message_)) {
     return;
   }
   const std::string_view lead(message_.text.data(), whole->data());

@@ -42,7 +42,8 @@ Facts facts_of_example(const Example& example, std::string_view prefix, const Ru
 bool has_fired(const Rule& entry, const Facts& facts, const Rulebook& rulebook, bool or_its_like) {
   return std::ranges::any_of(facts.logs, [&](const auto& log) {
     return std::ranges::any_of(log.second.entries_read, [&](size_t position) {
-      return position == entry.position || (or_its_like && rulebook.entries()[position].wording == entry.wording);
+      return position == entry.position ||
+             (or_its_like && rulebook.entries()[position].wording == entry.wording);
     });
   });
 }
@@ -53,7 +54,8 @@ struct PatternInExample {
   std::vector<Capture> captures;
 };
 
-std::optional<PatternInExample> find_in_example(const Rule& entry, const Example& example, const Rulebook& rulebook) {
+std::optional<PatternInExample> find_in_example(const Rule& entry, const Example& example,
+                                                const Rulebook& rulebook) {
   for (const std::string_view line : split(example.text, '\n')) {
     PatternInExample found{read_log_message({line})};
     if (const auto whole = rulebook.pattern_of(entry).find_named(found.message.text, found.captures)) {
@@ -77,9 +79,10 @@ std::string why_not_fired(const Rule& entry, const Example& example, const Ruleb
   if (needs_prose_guard(entry) && !is_message_start({found->message.text.data(), found->whole.data()})) {
     return "the match starts in the middle of a sentence; start the pattern earlier, or set anywhere = true";
   }
-  return entry.fallback ? "another entry knows this line, so this fallback does not fire"
-                        : "the pattern matches, but the line is dropped: another entry overrides this one, its "
-                          "reader refuses it, or it reads like a person's sentence";
+  return entry.fallback
+             ? "another entry knows this line, so this fallback does not fire"
+             : "the pattern matches, but the line is dropped: another entry overrides this one, its "
+               "reader refuses it, or it reads like a person's sentence";
 }
 
 // A reader may add details that no group captures.
@@ -98,8 +101,11 @@ std::string captured_in_example(std::string_view name, const PatternInExample& f
 
 // A check may withdraw a finding, by what it knows of the machine.
 bool must_make_finding(const Rule& entry, const Rulebook& rulebook) {
-  const auto checks_its_code = [&](const Rule& other) { return other.code == entry.code && !other.checks.empty(); };
-  return !entry.code.empty() && entry.at_least == 1 && std::ranges::none_of(rulebook.entries(), checks_its_code);
+  const auto checks_its_code = [&](const Rule& other) {
+    return other.code == entry.code && !other.checks.empty();
+  };
+  return !entry.code.empty() && entry.at_least == 1 &&
+         std::ranges::none_of(rulebook.entries(), checks_its_code);
 }
 
 std::optional<std::string> fault_of_match(const Rule& entry, const Example& example, std::string_view prefix,
@@ -123,7 +129,8 @@ std::optional<std::string> fault_of_match(const Rule& entry, const Example& exam
   return std::nullopt;
 }
 
-std::string locate_fault(const Rule& entry, const Example& example, std::string_view prefix, std::string_view fault) {
+std::string locate_fault(const Rule& entry, const Example& example, std::string_view prefix,
+                         std::string_view fault) {
   const std::string under = prefix.empty() ? "" : fmt::format("under the prefix '{}', ", prefix);
   return fmt::format("{}:{}: {}{}", entry.file, example.line, under, fault);
 }
@@ -141,7 +148,8 @@ std::optional<std::string> failed_example(const Rule& entry, const Rulebook& rul
   for (const Example& example : entry.near_misses) {
     for (const std::string_view prefix : prefixes_for_example(entry, example)) {
       if (has_fired(entry, facts_of_example(example, prefix, rulebook), rulebook, false)) {
-        return locate_fault(entry, example, prefix, "this no_match example fires the entry; make the pattern stricter");
+        return locate_fault(entry, example, prefix,
+                            "this no_match example fires the entry; make the pattern stricter");
       }
     }
   }

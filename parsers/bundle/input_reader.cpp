@@ -39,6 +39,7 @@ std::string why_unrecognized(std::span<const Source> read) {
 
 InputReader::InputReader(ReadOptions options) : options_(std::move(options)) {
   facts_.limits = options_.limits;
+  facts_.rulebook = options_.rulebook;
   facts_.window = options_.window;
 }
 

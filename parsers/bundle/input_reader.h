@@ -14,6 +14,7 @@ namespace topotriage {
 struct ReadOptions {
   Limits limits;
   TimeWindow window;
+  const Rulebook* rulebook = nullptr;  // the built-in one if null; it must outlast the diagnosis
   std::function<void(uint64_t bytes_read)> on_progress;
   ReadObserver* observer = nullptr;
   OnSavedReport on_saved_report;

@@ -63,7 +63,8 @@ std::string complaint_after(std::string_view old_text, std::string_view new_text
 
 TEST_CASE("a site's entry makes a finding, with its captures as text") {
   const auto rulebook = site_rulebook(std::string(pump_rule));
-  const std::string log = dmesg_line(5, "cdu: pump $(id) has stalled") + dmesg_line(9, "cdu: pump $(id) has stalled");
+  const std::string log =
+      dmesg_line(5, "cdu: pump $(id) has stalled") + dmesg_line(9, "cdu: pump $(id) has stalled");
   const Diagnosis diagnosis = diagnose_by(*rulebook, log);
   const Finding& finding = finding_of(diagnosis, "site-pump-stalled");
   CHECK(finding.message == "Pump $(id) stalled, 2 times.");
@@ -88,7 +89,8 @@ TEST_CASE("at_least keeps a site's entry quiet below its count") {
 }
 
 TEST_CASE("a site's cause puts a built-in finding under its own") {
-  const auto rulebook = site_rulebook(std::string(pump_rule) + R"(explains = [{ codes = ["gpu-off-bus"], within = "1m" }])");
+  const auto rulebook =
+      site_rulebook(std::string(pump_rule) + R"(explains = [{ codes = ["gpu-off-bus"], within = "1m" }])");
   const std::string stall = dmesg_line(50, "pump 2 has stalled");
   CHECK(finding_of(diagnose_by(*rulebook, stall + xid_line(70, "3b", 79)), "gpu-off-bus").caused_by == 0);
   CHECK(!finding_of(diagnose_by(*rulebook, stall + xid_line(700, "3b", 79)), "gpu-off-bus").caused_by);
@@ -104,10 +106,12 @@ overrides = ["xid"]
 match     = ['NVRM: Xid (PCI:0000:3b:00): 48, pid=7, name=burnin, DBE']
 no_match  = ['NVRM: Xid (PCI:0000:3b:00): 79, pid=7, name=burnin, lost']
 )");
-  const Diagnosis provoked = diagnose_by(*rulebook, "NVRM: Xid (PCI:0000:3b:00): 48, pid=7, name=burnin, DBE");
+  const Diagnosis provoked =
+      diagnose_by(*rulebook, "NVRM: Xid (PCI:0000:3b:00): 48, pid=7, name=burnin, DBE");
   CHECK(provoked.findings.empty());
   CHECK(provoked.harmless == Codes{"the burn-in test provokes it"});
-  CHECK(alarms(diagnose_by(*rulebook, "NVRM: Xid (PCI:0000:3b:00): 79, pid=7, name=burnin, lost")) == Codes{"gpu-off-bus"});
+  CHECK(alarms(diagnose_by(*rulebook, "NVRM: Xid (PCI:0000:3b:00): 79, pid=7, name=burnin, lost")) ==
+        Codes{"gpu-off-bus"});
 }
 
 TEST_CASE("a mistake in a rule file gets its line and a suggestion") {

@@ -29,12 +29,16 @@ TEST_CASE("serious lines that no rule knows are grouped by shape, and block a cl
 
 TEST_CASE("the alarming words of a healthy boot are no unexplained error") {
   for (const std::string_view line :
-       {"ACPI Error: AE_NOT_FOUND, During name lookup", "[Firmware Bug]: the BIOS has corrupted hw-PMU resources",
-        "Kernel command line: ro panic=10 errors=remount-ro", "spi-nor: probe of spi0.1 failed with error -524",
+       {"ACPI Error: AE_NOT_FOUND, During name lookup",
+        "[Firmware Bug]: the BIOS has corrupted hw-PMU resources",
+        "Kernel command line: ro panic=10 errors=remount-ro",
+        "spi-nor: probe of spi0.1 failed with error -524",
         "nvidia: module verification failed: signature and/or required key missing - tainting kernel",
-        "nvme nvme0: Shutdown timeout set to 8 seconds", "python3[812]: segfault at 0 ip 7f sp 7f error 4 in libc.so.6",
+        "nvme nvme0: Shutdown timeout set to 8 seconds",
+        "python3[812]: segfault at 0 ip 7f sp 7f error 4 in libc.so.6",
         "pcieport 0000:00:01.1: DPC: error containment capabilities: Int Msg #0, RPExt+",
-        "audit: type=1400 apparmor=\"DENIED\" name=\"/var/fatal error\"", "NMI watchdog: Perf event create on CPU 0 failed with -2"}) {
+        "audit: type=1400 apparmor=\"DENIED\" name=\"/var/fatal error\"",
+        "NMI watchdog: Perf event create on CPU 0 failed with -2"}) {
     CAPTURE(std::string(line));
     CHECK(beside_healthy_matrix(dmesg_line(3, line)).verdict == Verdict::clean);
   }

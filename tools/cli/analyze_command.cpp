@@ -9,6 +9,7 @@
 #include "tools/cli/machine_input.h"
 #include "tools/cli/output.h"
 #include "tools/cli/policy_options.h"
+#include "tools/cli/site_rules.h"
 #include "tools/cli/snapshot_input.h"
 
 namespace topotriage {
@@ -42,7 +43,7 @@ std::string render_diagnosis(const Diagnosis& diagnosis, const std::string& form
 
 Settings settings_given(const Arguments& arguments) {
   Settings settings{.virtualization = virtualization_given(arguments),
-                    .policy = policy_given(arguments, builtin_rulebook())};
+                    .policy = policy_given(arguments, rulebook_given(arguments))};
   if (arguments.has("baseline")) {
     const std::string name = arguments.value("baseline");
     settings.baseline = {name, SnapshotLoader(arguments).load(name)};

@@ -1,6 +1,7 @@
 #include "analyzer/report/explain.h"
 #include "parsers/facts/text.h"
 #include "tools/cli/output.h"
+#include "tools/cli/site_rules.h"
 
 namespace topotriage {
 namespace {
@@ -40,7 +41,7 @@ CodeExplanation look_up(const Rulebook& rulebook, const std::vector<std::string>
 
 int run_explain(const Arguments& arguments) {
   const bool is_markdown = arguments.choice("format", {"text", "markdown"}) == "markdown";
-  const Rulebook& rulebook = builtin_rulebook();
+  const Rulebook& rulebook = rulebook_given(arguments);
   const TerminalStyle style = terminal_style(arguments);
   if (arguments.operands.empty()) {
     write_standard_output(is_markdown ? catalogue_markdown(rulebook) : catalogue_list(rulebook, style));
@@ -53,10 +54,9 @@ int run_explain(const Arguments& arguments) {
 }  // namespace
 
 Command explain_command() {
-  return {"explain",
-          "[CODE | xid N | sxid N]",
+  return {"explain", "[CODE | xid N | sxid N]",
           "Explain a finding code, an Xid or an SXid, or list the codes",
-          {{"format", "FORMAT", "of the list: text (the default) or markdown"}},
+          Options{{"format", "FORMAT", "of the list: text (the default) or markdown"}} + rules_options(),
           run_explain};
 }
 

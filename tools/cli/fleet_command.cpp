@@ -8,6 +8,7 @@
 #include "tools/cli/fleet_input.h"
 #include "tools/cli/output.h"
 #include "tools/cli/policy_options.h"
+#include "tools/cli/site_rules.h"
 #include "tools/cli/snapshot_input.h"
 
 namespace topotriage {
@@ -24,7 +25,7 @@ std::string render_fleet(const Fleet& fleet, const std::string& format, const Ar
     return fleet_csv(fleet);
   }
   if (format == "html") {
-    return fleet_html(fleet, builtin_rulebook());
+    return fleet_html(fleet, rulebook_given(arguments));
   }
   if (format == "markdown") {
     return fleet_markdown(fleet);

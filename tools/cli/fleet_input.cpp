@@ -17,6 +17,7 @@
 #include "tools/cli/machine_input.h"
 #include "tools/cli/parallel.h"
 #include "tools/cli/policy_options.h"
+#include "tools/cli/site_rules.h"
 #include "tools/cli/snapshot_input.h"
 
 namespace topotriage {
@@ -153,7 +154,7 @@ Fleet read_fleet(const Arguments& arguments, bool keeps_details) {
     throw Failure(ErrorType::usage,
                   "no machines: give bundles or saved reports, or a directory that holds them");
   }
-  FleetOptions options{.policy = policy_given(arguments, builtin_rulebook())};
+  FleetOptions options{.policy = policy_given(arguments, rulebook_given(arguments))};
   if (arguments.has("baseline")) {
     options.baseline = FleetBaseline{arguments.value("baseline"), loader.load(arguments.value("baseline"))};
   }

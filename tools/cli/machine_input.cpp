@@ -8,6 +8,7 @@
 #include "parsers/formats/log/time_stamp.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
+#include "tools/cli/site_rules.h"
 
 namespace topotriage {
 namespace {
@@ -103,9 +104,10 @@ Facts read_facts(const std::vector<std::string>& inputs, const Arguments& argume
   const auto show_progress = [&](uint64_t bytes) {
     progress.show(fmt::format("read {} MB", bytes / 1'000'000));
   };
-  return read_inputs(
-      inputs,
-      {.limits = limits_given(arguments), .window = window_given(arguments), .on_progress = show_progress});
+  return read_inputs(inputs, {.limits = limits_given(arguments),
+                              .window = window_given(arguments),
+                              .rulebook = &rulebook_given(arguments),
+                              .on_progress = show_progress});
 }
 
 Machine read_machine(const std::vector<std::string>& inputs, const Arguments& arguments) {

@@ -3,12 +3,14 @@
 #include "parsers/formats/format.h"
 #include "parsers/rulebook/rulebook.h"
 #include "tools/cli/output.h"
+#include "tools/cli/site_rules.h"
 
 namespace topotriage {
 namespace {
 
 int run_signatures(const Arguments& arguments) {
-  std::set<std::string_view> cues(builtin_rulebook().cues().begin(), builtin_rulebook().cues().end());
+  const Rulebook& rulebook = rulebook_given(arguments);
+  std::set<std::string_view> cues(rulebook.cues().begin(), rulebook.cues().end());
   cues.insert({"-- Boot ", "-- Reboot --"});
   for (const Format& format : all_formats()) {
     if (format.opening.is_in_logs) {
@@ -23,7 +25,7 @@ int run_signatures(const Arguments& arguments) {
 
 Command signatures_command() {
   return {"signatures", "", "Print the strings that mark a log line as worth reading, for grep -F -f",
-          output_options(), run_signatures};
+          output_options() + rules_options(), run_signatures};
 }
 
 }  // namespace topotriage

@@ -11,8 +11,8 @@ namespace topotriage {
 // --rules.
 Options rules_options();
 
-// The built-in rules and those of these files, whose examples have passed. It lasts until the program ends, since
-// every diagnosis points into it. Throws Failure.
+// The built-in rules and those of these files, whose examples have passed. It lasts until the program ends,
+// since every diagnosis points into it. Throws Failure.
 const Rulebook& rulebook_with(const std::vector<std::string>& paths);
 
 const Rulebook& rulebook_given(const Arguments& arguments);

@@ -10,6 +10,7 @@
 #include "parsers/facts/text.h"
 #include "tools/cli/machine_input.h"
 #include "tools/cli/policy_options.h"
+#include "tools/cli/site_rules.h"
 
 namespace topotriage {
 namespace {
@@ -34,7 +35,8 @@ OnError fail_to_read(const std::string& path) {
 
 SnapshotLoader::SnapshotLoader(const Arguments& arguments)
     : limits_(limits_given(arguments)),
-      policy_(policy_given(arguments, builtin_rulebook())),
+      rulebook_(&rulebook_given(arguments)),
+      policy_(policy_given(arguments, rulebook_given(arguments))),
       virtualization_(virtualization_given(arguments)) {}
 
 std::variant<Diagnosis, std::string> SnapshotLoader::read(const std::string& input) const {
@@ -46,7 +48,8 @@ std::variant<Diagnosis, std::string> SnapshotLoader::read(const std::string& inp
       report = read_rest(content, member.source);
     }
   };
-  Facts facts = read_inputs({input}, {.limits = limits_, .on_saved_report = keep_report});
+  Facts facts =
+      read_inputs({input}, {.limits = limits_, .rulebook = rulebook_, .on_saved_report = keep_report});
   const bool is_damaged = std::ranges::any_of(
       facts.errors, [](const InputError& error) { return error.type != ErrorType::input_unrecognized; });
   if (reports == 0 || facts.anything_recognized() || is_damaged) {
@@ -92,7 +95,7 @@ Snapshot SnapshotLoader::load(const std::string& input) const {
 }
 
 Options snapshot_options() {
-  return policy_options() + virtualization_options() + limit_options();
+  return policy_options() + rules_options() + virtualization_options() + limit_options();
 }
 
 std::string read_whole_file(const std::string& path) {

@@ -27,6 +27,7 @@ class SnapshotLoader {
 
  private:
   Limits limits_;
+  const Rulebook* rulebook_;
   Policy policy_;
   std::optional<bool> virtualization_;
 };

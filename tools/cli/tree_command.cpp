@@ -3,6 +3,7 @@
 #include "tools/cli/machine_input.h"
 #include "tools/cli/output.h"
 #include "tools/cli/policy_options.h"
+#include "tools/cli/site_rules.h"
 #include "tools/cli/snapshot_input.h"
 
 namespace topotriage {
@@ -10,9 +11,9 @@ namespace {
 
 int run_tree(const Arguments& arguments) {
   const bool is_svg = arguments.choice("format", {"text", "svg"}) == "svg";
-  const Policy policy = policy_given(arguments, builtin_rulebook());
+  const Policy policy = policy_given(arguments, rulebook_given(arguments));
   const Diagnosis diagnosis =
-      diagnose(read_machine(arguments.operands, arguments), builtin_rulebook(), policy);
+      diagnose(read_machine(arguments.operands, arguments), rulebook_given(arguments), policy);
   complain_about(diagnosis.machine.errors);
   if (!was_anything_read(diagnosis.machine)) {
     return exit_cannot_run;

@@ -8,6 +8,7 @@
 #include "analyzer/rules/core/earlier_boots.h"
 #include "analyzer/rules/core/log_findings.h"
 #include "analyzer/rules/core/root_cause.h"
+#include "analyzer/rules/core/unexplained.h"
 #include "rulegen/ids.h"
 
 namespace topotriage {
@@ -74,6 +75,7 @@ void run_checks(const Machine& machine, const Rulebook& rulebook, VerdictsByCode
   for (auto& [code, verdicts] : all) {
     judge_silence(machine, verdicts);
   }
+  add_unexplained_errors(machine, all);
 }
 
 // Parts of several machines do not add up to one, so counting or comparing them would invent faults.
@@ -129,7 +131,10 @@ Verdict decide_verdict(const Diagnosis& diagnosis) {
   }
   const bool any_passed =
       std::ranges::any_of(diagnosis.checks, [](const CheckTally& tally) { return tally.passed > 0; });
-  return any_passed && diagnosis.machine.errors.empty() ? Verdict::clean : Verdict::inconclusive;
+  const bool is_all_explained =
+      std::ranges::count(diagnosis.findings, code::unexplained_error, &Finding::code) == 0;
+  return any_passed && is_all_explained && diagnosis.machine.errors.empty() ? Verdict::clean
+                                                                            : Verdict::inconclusive;
 }
 
 }  // namespace

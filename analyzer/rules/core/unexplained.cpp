@@ -48,7 +48,8 @@ std::vector<LogEvents> unexplained_by_shape(const Machine& machine, const LogEve
   std::vector<LogEvents> shapes;
   for (const LogEvent* line : machine.timeline.of_kind(event::unexplained)) {
     const bool is_over = line->boot < 0 && shows_latest_boot;
-    if (is_over || std::ranges::any_of(faults, [&](const LogEvent* fault) { return comes_with(*line, *fault); })) {
+    if (is_over ||
+        std::ranges::any_of(faults, [&](const LogEvent* fault) { return comes_with(*line, *fault); })) {
       continue;
     }
     const size_t position = position_of_shape.try_emplace(line->variant, shapes.size()).first->second;
@@ -89,7 +90,9 @@ void add_unexplained_errors(const Machine& machine, VerdictsByCode& all) {
   }
   if (!further.empty()) {
     report_lines(further, out)
-        .say("The log has {} that no rule knows.", count_of(shapes.size() - most_findings, "more kind of serious line", "more kinds of serious line"));
+        .say("The log has {} that no rule knows.",
+             count_of(shapes.size() - most_findings, "more kind of serious line",
+                      "more kinds of serious line"));
   }
 }
 

@@ -6,7 +6,8 @@ namespace topotriage {
 
 bool read_unexplained(const RuleMatch& match, LogState& log) {
   constexpr size_t most_shapes = 200;
-  LogEvent* event = log.record(match.key({.variant = log.lasting(shape_of_line(match.message.text), most_shapes)}), match.message);
+  LogEvent* event = log.record(
+      match.key({.variant = log.lasting(shape_of_line(match.message.text), most_shapes)}), match.message);
   if (log.is_new()) {
     event->details.emplace("text", TextContext::excerpt({match.message.text}));
   }

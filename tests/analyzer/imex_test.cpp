@@ -84,8 +84,8 @@ TEST_CASE("a running IMEX needs a channel") {
   const Diagnosis present = diagnose_imex_tray(
       {{"topotriage-manifest.txt", manifest("ok")}, {"dev/nvidia-caps-imex-channels/channel0", ""}});
   CHECK(tally_of(present, "imex-channel-missing").passed == 1);
-  CHECK(alarms(diagnose_text("NCCL WARN MNNVL (cliqueSize 8) is available but not working\n")) ==
-        Codes{"imex-channel-missing"});
+  CHECK(alarms(diagnose_text("NCCL WARN MNNVL (cliqueSize 8) is available but not working on this system. "
+                             "Check the IMEX channel configuration\n")) == Codes{"imex-channel-missing"});
 }
 
 TEST_CASE("IMEX's errors are shown, known or not") {

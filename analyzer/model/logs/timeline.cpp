@@ -221,6 +221,11 @@ Timeline build_timeline(const Facts& facts, const PciTree& pci) {
       add_logged_device(timeline.devices[*event.device], {.driver = std::string(driver)});
     }
   }
+  for (const auto& [address, device] : timeline.devices) {
+    if (device.port) {
+      timeline.devices_by_port.emplace(*device.port, address);
+    }
+  }
   return timeline;
 }
 

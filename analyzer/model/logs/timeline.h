@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <set>
 #include <string_view>
@@ -21,6 +22,7 @@ struct Timeline {
 
   std::optional<Origin> driver_load;  // the last one in the latest boot
   LoggedDevices devices;              // what the logs say of PCI functions, with or without a listing
+  std::multimap<Address, Address> devices_by_port;
 
   std::vector<const LogEvent*> of_kind(std::string_view kind) const;
   std::vector<const LogEvent*> of_kinds(std::initializer_list<std::string_view> kinds) const;

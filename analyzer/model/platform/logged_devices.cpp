@@ -135,8 +135,17 @@ std::vector<Address> cards_below_port(const DeviceSources& sources, Address port
   for (const PciDevice* device : sources.pci.descendants(port)) {
     add_if_below(device->address);
   }
-  for (const auto& [address, device] : sources.timeline.devices) {
-    add_if_below(address);
+  const LoggedDevice* bridge = logged_device_at(sources, port);
+  if (bridge != nullptr && bridge->buses) {
+    const LoggedDevices& logged = sources.timeline.devices;
+    const auto end = logged.upper_bound({port.domain, bridge->buses->last, UINT8_MAX, UINT8_MAX});
+    for (auto next = logged.lower_bound({port.domain, std::min(bridge->buses->first, bridge->buses->last)});
+         next != end; ++next) {
+      add_if_below(next->first);
+    }
+  }
+  for (auto [next, end] = sources.timeline.devices_by_port.equal_range(port); next != end; ++next) {
+    add_if_below(next->second);
   }
   return {cards.begin(), cards.end()};
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/rules/core/advice.h"
+#include "analyzer/rules/core/alike_gpus.h"
 #include "analyzer/rules/core/checks.h"
 #include "analyzer/rules/core/earlier_boots.h"
 #include "analyzer/rules/core/log_findings.h"
@@ -211,6 +212,7 @@ Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& poli
   std::vector<Finding> findings;
   run_checks(diagnosis.machine, rulebook, compared);
   for (auto& [code, verdicts] : compared) {
+    merge_alike_gpus(diagnosis.machine, verdicts);
     if (is_mixed) {
       withhold_counts_of_a_mix(verdicts);
     }

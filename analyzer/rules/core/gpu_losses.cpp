@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
+#include "analyzer/rules/core/neighbours.h"
 #include "analyzer/rules/core/xid_events.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -14,7 +17,7 @@ bool is_part_of_loss(const Machine& machine, const LogEvent& event, const LogEve
     return false;
   }
   if (event.device->function_zero() == loss.device->function_zero()) {
-    return event.kind == "inaccessible" || are_close_in_time(event, loss, 600);
+    return event.kind == event::inaccessible || are_close_in_time(event, loss, 600);
   }
   const std::optional<bool> is_its_port = is_below_port(machine, *loss.device, *event.device);
   return is_its_port != false && are_close_in_time(event, loss, is_its_port ? 600 : 60);
@@ -24,23 +27,37 @@ bool is_part_of_loss(const Machine& machine, const LogEvent& event, const LogEve
 
 LogEvents gpu_losses(const Machine& machine) {
   LogEvents losses = xids_numbered(machine, 79);
-  std::ranges::copy(machine.timeline.of_kind("off-bus"), std::back_inserter(losses));
+  std::ranges::copy(machine.timeline.of_kind(event::off_bus), std::back_inserter(losses));
   return losses;
 }
 
-LogEvents link_events_of_losses(const Machine& machine, const LogEvents& losses) {
-  LogEvents events =
-      machine.timeline.of_kinds({"link-down", "dpc", "aer-uncorrected", "aer-message", "inaccessible"});
-  std::erase_if(events, [&](const LogEvent* event) {
-    return std::ranges::none_of(
-        losses, [&](const LogEvent* loss) { return is_part_of_loss(machine, *event, *loss); });
-  });
-  return events;
+std::map<const LogEvent*, LogEvents> link_events_by_loss(const Machine& machine) {
+  constexpr size_t most_losses_below_a_port = 64;
+  Neighbours<const LogEvent*> losses;
+  for (const LogEvent* loss : gpu_losses(machine)) {
+    if (loss->device) {
+      losses.add(*loss->device, loss);
+    }
+  }
+  std::map<const LogEvent*, LogEvents> by_loss;
+  for (const LogEvent* event : machine.timeline.of_kinds(
+           {event::link_down, event::dpc, event::aer_uncorrected, event::aer_message, event::inaccessible})) {
+    for (const LogEvent* loss :
+         event->device ? losses.around(*event->device, most_losses_below_a_port) : LogEvents()) {
+      if (is_part_of_loss(machine, *event, *loss)) {
+        by_loss[loss].push_back(event);
+      }
+    }
+  }
+  return by_loss;
 }
 
 LogEvents without_lost_gpus(const Machine& machine, LogEvents events) {
-  const LogEvents taken = link_events_of_losses(machine, gpu_losses(machine));
-  std::erase_if(events, [&](const LogEvent* event) { return std::ranges::binary_search(taken, event); });
+  std::set<const LogEvent*> taken;
+  for (const auto& [loss, link_events] : link_events_by_loss(machine)) {
+    taken.insert(link_events.begin(), link_events.end());
+  }
+  std::erase_if(events, [&](const LogEvent* event) { return taken.contains(event); });
   return events;
 }
 

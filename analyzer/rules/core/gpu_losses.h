@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "analyzer/rules/core/incidents.h"
 
 // A GPU that leaves the bus and what its link logs at that moment are one incident.
@@ -7,10 +9,10 @@ namespace topotriage {
 
 LogEvents gpu_losses(const Machine& machine);
 
-// The PCIe events that are part of these losses.
-LogEvents link_events_of_losses(const Machine& machine, const LogEvents& losses);
+// For each of those, the PCIe events that are part of it.
+std::map<const LogEvent*, LogEvents> link_events_by_loss(const Machine& machine);
 
-// Drops those, since `gpu-off-bus` shows them.
+// Drops these, since `gpu-off-bus` shows them.
 LogEvents without_lost_gpus(const Machine& machine, LogEvents events);
 
 }  // namespace topotriage

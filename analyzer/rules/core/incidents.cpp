@@ -55,6 +55,21 @@ bool has_whole_kernel_log(const Machine& machine) {
          std::ranges::none_of(logs, [&](const Evidence& log) { return machine.is_damaged(log.source); });
 }
 
+FindingBuilder recount_incident(const Machine& machine, const Incident& incident, FindingBuilder builder) {
+  Finding& finding = builder.finding();
+  finding.is_history = incident.first().boot < 0 && has_whole_kernel_log(machine);
+  if (finding.is_history) {
+    finding.severity = finding.severity == Severity::error ? Severity::warning : Severity::info;
+  }
+  for (const LogEvents* events : {&incident.events, &incident.earlier}) {
+    for (const LogEvent* event : *events) {
+      finding.events.push_back(*event);
+    }
+  }
+  add_incident_evidence(incident, finding);
+  return builder;
+}
+
 }  // namespace
 
 std::string_view logged_detail(const LogEvent& event, const std::string& name) {
@@ -146,18 +161,12 @@ std::vector<Incident> incidents_by_moment(const LogEvents& events) {
 
 FindingBuilder report_incident(const Machine& machine, const Incident& incident, Severity severity,
                                Verdicts& out) {
-  Finding& finding = out.fail(incident.devices).rate(severity).finding();
-  finding.is_history = incident.first().boot < 0 && has_whole_kernel_log(machine);
-  if (finding.is_history) {
-    finding.severity = severity == Severity::error ? Severity::warning : Severity::info;
-  }
-  for (const LogEvents* events : {&incident.events, &incident.earlier}) {
-    for (const LogEvent* event : *events) {
-      finding.events.push_back(*event);
-    }
-  }
-  add_incident_evidence(incident, finding);
-  return FindingBuilder(finding);
+  return recount_incident(machine, incident, out.fail(incident.devices).rate(severity));
+}
+
+FindingBuilder report_incident(const Machine& machine, const Incident& incident, const Rule& entry,
+                               Verdicts& out) {
+  return recount_incident(machine, incident, out.fail_as(entry, incident.devices));
 }
 
 Finding finding_for_incident(const Machine& machine, const Incident& incident, Severity severity) {

@@ -48,6 +48,10 @@ std::vector<Incident> incidents_by_moment(const LogEvents& events);
 FindingBuilder report_incident(const Machine& machine, const Incident& incident, Severity severity,
                                Verdicts& out);
 
+// The same, from another entry of the code and at its severity.
+FindingBuilder report_incident(const Machine& machine, const Incident& incident, const Rule& entry,
+                               Verdicts& out);
+
 // For a check that found nothing: it passes only if a whole log of the latest boot was read. `subject` is
 // what the machine must have for the check to apply; `unknown` stands for any machine.
 void pass_on_quiet_log(const Machine& machine, DeviceRole subject, Verdicts& out);

@@ -20,28 +20,19 @@ void append_new_items(std::vector<Item>& items, const std::vector<Item>& more) {
   }
 }
 
-bool names_all_devices_of(const Finding& finding, const Finding& other) {
-  return std::ranges::all_of(other.devices,
-                             [&](Address device) { return std::ranges::count(finding.devices, device) > 0; });
-}
-
 std::string_view first_source_of(const Finding& finding) {
   return finding.evidence.empty() ? std::string_view() : finding.evidence.front().source;
 }
 
 // The timeline has already merged what logs say, so two findings from logs are two incidents. With no device
 // to go by, so are two findings that one source gives in the same way.
-bool are_one_fault(const Finding& one, const Finding& other) {
-  if (!one.events.empty() && !other.events.empty()) {
+bool may_be_one_fault(const Finding& one, const Finding& other) {
+  const bool are_other_parts = !one.part.empty() && !other.part.empty() && one.part != other.part;
+  if (are_other_parts || (!one.events.empty() && !other.events.empty())) {
     return false;
   }
-  if (!one.part.empty() && !other.part.empty() && one.part != other.part) {
-    return false;
-  }
-  if (one.devices.empty() || other.devices.empty()) {
-    return one.events.empty() != other.events.empty() || first_source_of(one) != first_source_of(other);
-  }
-  return names_all_devices_of(one, other) || names_all_devices_of(other, one);
+  return !other.devices.empty() || one.events.empty() != other.events.empty() ||
+         first_source_of(one) != first_source_of(other);
 }
 
 // The present before the past, the graver before the milder, and a log's account before a bare state.
@@ -50,12 +41,14 @@ bool should_lead(const Finding& one, const Finding& other) {
          std::tuple(is_of_latest_boot(other), other.severity, !other.events.empty());
 }
 
+// `lead` names every device that `other` does.
 void absorb_finding(Finding& lead, Finding other) {
   constexpr size_t longest_message = 400;
-  if (should_lead(other, lead)) {
+  const bool is_other_leading = should_lead(other, lead);
+  if (is_other_leading) {
     std::swap(lead, other);
   }
-  append_new_items(lead.evidence, other.evidence);
+  FindingBuilder(lead).cite(other.evidence);
   if (lead.reason.empty()) {
     lead.reason = other.reason;
   }
@@ -66,7 +59,9 @@ void absorb_finding(Finding& lead, Finding other) {
   if (!contains(lead.message, other.message) && lead.message.size() < longest_message) {
     lead.message += (lead.message.ends_with('.') ? " " : ". ") + other.message;
   }
-  append_new_items(lead.devices, other.devices);
+  if (is_other_leading) {
+    FindingBuilder(lead).affect(other.devices);
+  }
   // No milder step helps a part that meets the criteria for a replacement.
   if (other.action == Action::replace && is_of_latest_boot(other)) {
     FindingBuilder(lead).advise(other.action, other.fix).run(other.commands);
@@ -77,6 +72,49 @@ void absorb_finding(Finding& lead, Finding other) {
     lead.events = std::move(other.events);
   }
 }
+
+// The findings of one code. Each that is added names no more devices than those before it.
+class JoinedFindings {
+ public:
+  void add(Finding finding) {
+    const size_t position = find_same_fault(finding).value_or(findings.size());
+    if (position == findings.size()) {
+      findings.push_back(std::move(finding));
+    } else if (should_lead(finding, findings[position])) {
+      // The new lead may name fewer devices.
+      for (const Address device : findings[position].devices) {
+        positions_[device].erase(position);
+      }
+      absorb_finding(findings[position], std::move(finding));
+    } else {
+      absorb_finding(findings[position], std::move(finding));
+      return;
+    }
+    for (const Address device : findings[position].devices) {
+      positions_[device].insert(position);
+    }
+  }
+
+  std::vector<Finding> findings;
+
+ private:
+  std::optional<size_t> find_same_fault(const Finding& finding) {
+    if (finding.devices.empty()) {
+      const auto same = std::ranges::find_if(
+          findings, [&](const Finding& known) { return may_be_one_fault(known, finding); });
+      return same == findings.end() ? std::nullopt : std::optional<size_t>(same - findings.begin());
+    }
+    for (const size_t position : positions_[finding.devices.front()]) {
+      const auto is_named = [&](Address device) { return positions_[device].contains(position); };
+      if (may_be_one_fault(findings[position], finding) && std::ranges::all_of(finding.devices, is_named)) {
+        return position;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::map<Address, std::set<size_t>> positions_;
+};
 
 void say_when_it_happened(Finding& finding) {
   std::set<int> boots;
@@ -105,7 +143,8 @@ void say_when_it_happened(Finding& finding) {
 
 bool is_of_latest_boot(const Finding& finding) {
   return !finding.is_history &&
-         (finding.events.empty() || std::ranges::count(finding.events, 0, &LogEvent::boot) > 0);
+         (finding.events.empty() ||
+          std::ranges::find(finding.events, 0, &LogEvent::boot) != finding.events.end());
 }
 
 std::vector<Finding> join_findings(std::vector<Finding> findings) {
@@ -114,20 +153,13 @@ std::vector<Finding> join_findings(std::vector<Finding> findings) {
   for (Finding& finding : findings) {
     widest_first.emplace(finding.devices.size(), &finding);
   }
-  std::map<Code, std::vector<Finding>> by_code;
+  std::map<Code, JoinedFindings> by_code;
   for (const auto& [width, finding] : widest_first) {
-    std::vector<Finding>& known = by_code[finding->code];
-    const auto same =
-        std::ranges::find_if(known, [&](const Finding& other) { return are_one_fault(other, *finding); });
-    if (same == known.end()) {
-      known.push_back(std::move(*finding));
-    } else {
-      absorb_finding(*same, std::move(*finding));
-    }
+    by_code[finding->code].add(std::move(*finding));
   }
   std::vector<Finding> joined;
   for (auto& [code, of_code] : by_code) {
-    for (Finding& finding : of_code) {
+    for (Finding& finding : of_code.findings) {
       say_when_it_happened(finding);
       joined.push_back(std::move(finding));
     }

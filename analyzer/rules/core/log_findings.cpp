@@ -87,10 +87,7 @@ void report_topic(const Machine& machine, const LogEvents& events, bool is_over,
       continue;
     }
     const LogEvents leading = events_worded_like(*entry, incident);
-    Verdicts draft(*entry);
-    Finding& finding =
-        out.findings.emplace_back(report_incident(machine, incident, entry->severity, draft).finding());
-    ++out.failed;
+    Finding& finding = report_incident(machine, incident, *entry, out).finding();
     finding.is_from_entry = true;
     finding.part = logged_detail(*leading.front(), "port");
     word_from_entry(*entry, leading, finding);

@@ -2,14 +2,25 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "analyzer/rules/core/incidents.h"
 #include "analyzer/rules/core/join_findings.h"
+#include "analyzer/rules/core/neighbours.h"
 #include "parsers/facts/origin.h"
 
 namespace topotriage {
 namespace {
+
+// More than a host has of one fault. Past that many causes, devices or events, only the first and the nearest
+// are compared, so that the work grows with the input and not with its square.
+constexpr size_t most_compared = 64;
+
+template <typename Item>
+std::span<const Item> first_few(const std::vector<Item>& items) {
+  return std::span(items).first(std::min(items.size(), most_compared));
+}
 
 bool falls_in_window(const Moment& when, const LogEvent& cause, const CauseRule& rule) {
   return seconds_between(when, cause.first.when).value_or(0) <= rule.before &&
@@ -22,9 +33,9 @@ bool follows_in_time(const Finding& cause, const Finding& effect, const CauseRul
   if (cause.events.empty() || effect.events.empty()) {
     return is_of_latest_boot(cause) && is_of_latest_boot(effect);
   }
-  const LogEvent& start = *std::ranges::max_element(effect.events, {}, &LogEvent::boot);
+  const LogEvent& start = *std::ranges::max_element(first_few(effect.events), {}, &LogEvent::boot);
   const bool is_mild = effect.severity != Severity::error;
-  return std::ranges::any_of(cause.events, [&](const LogEvent& event) {
+  return std::ranges::any_of(first_few(cause.events), [&](const LogEvent& event) {
     return event.boot == start.boot && (falls_in_window(start.first.when, event, rule) ||
                                         (is_mild && falls_in_window(start.last.when, event, rule)));
   });
@@ -54,13 +65,13 @@ bool is_within_reach(const Machine& machine, const Finding& cause, const Finding
   // With no tree, a port and a device that fail together are taken to be on one path.
   const bool if_unknown = are_logged_together(cause, effect);
   const auto is_reached = [&](Address device) {
-    return std::ranges::any_of(cause.devices, [&](Address origin) {
-      const bool is_on_path = is_below_port(machine, device, origin).value_or(if_unknown) ||
-                              is_below_port(machine, origin, device).value_or(if_unknown);
-      return are_on_one_card(machine, origin, device) || (reach == Reach::path && is_on_path);
+    return std::ranges::any_of(first_few(cause.devices), [&](Address origin) {
+      return are_on_one_card(machine, origin, device) ||
+             (reach == Reach::path && (is_below_port(machine, device, origin).value_or(if_unknown) ||
+                                       is_below_port(machine, origin, device).value_or(if_unknown)));
     });
   };
-  return std::ranges::all_of(effect.devices, is_reached);
+  return std::ranges::all_of(first_few(effect.devices), is_reached);
 }
 
 // Sets `caused_by`, as positions in a list that is sorted gravest first.
@@ -80,19 +91,32 @@ class CauseFinder {
 
   void apply(const CauseRule& rule) {
     const std::vector<size_t> causes = positions_of(rule.causes);
-    for (const size_t effect : positions_of(rule.effects)) {
-      if (findings_[effect].caused_by) {
-        continue;
+    if (causes.empty()) {
+      return;
+    }
+    Neighbours<size_t> further_causes;
+    for (const size_t cause : std::span(causes).subspan(first_few(causes).size())) {
+      for (const Address device : findings_[cause].devices) {
+        further_causes.add(device, cause);
       }
-      const auto found =
-          std::ranges::find_if(causes, [&](size_t cause) { return explains(rule, cause, effect); });
-      if (found != causes.end()) {
-        findings_[effect].caused_by = *found;
+    }
+    for (const size_t effect : positions_of(rule.effects)) {
+      take_first_cause(rule, first_few(causes), effect);
+      if (const std::vector<Address>& devices = findings_[effect].devices; !devices.empty()) {
+        take_first_cause(rule, further_causes.around(devices.front(), most_compared / 8), effect);
       }
     }
   }
 
  private:
+  void take_first_cause(const CauseRule& rule, std::span<const size_t> causes, size_t effect) {
+    for (const size_t cause : causes) {
+      if (!findings_[effect].caused_by && explains(rule, cause, effect)) {
+        findings_[effect].caused_by = cause;
+      }
+    }
+  }
+
   std::vector<size_t> positions_of(Words names) const {
     std::vector<size_t> positions;
     for (const std::string_view name : names) {
@@ -122,8 +146,9 @@ class CauseFinder {
     const bool is_its_like = cause.event == effect.event &&
                              std::ranges::count(rule.effects, effect.event.name) > 0 &&
                              std::ranges::count(rule.causes, effect.event.name) == 0;
-    return !is_too_mild && !is_its_like && !descends_from(cause_position, effect_position) &&
-           follows_in_time(cause, effect, rule) && is_within_reach(machine_, cause, effect, rule.reach);
+    return !is_too_mild && !is_its_like && follows_in_time(cause, effect, rule) &&
+           is_within_reach(machine_, cause, effect, rule.reach) &&
+           !descends_from(cause_position, effect_position);
   }
 
   const Machine& machine_;

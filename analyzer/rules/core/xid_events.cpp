@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 
@@ -13,7 +14,7 @@ int xid_behind(const LogEvent& event) {
 }
 
 LogEvents xids_where(const Machine& machine, const std::function<bool(int, std::string_view)>& is_wanted) {
-  LogEvents xids = machine.timeline.of_kind("xid");
+  LogEvents xids = machine.timeline.of_kind(event::xid);
   std::set<std::tuple<int, std::optional<Address>, std::optional<int>>> logged;
   for (const LogEvent* xid : xids) {
     logged.emplace(xid->boot, xid->device, xid->code);
@@ -33,7 +34,7 @@ std::string name_xids(const Incident& incident) {
   std::vector<std::string> numbers;
   for (const LogEvent* event : incident.events) {
     const std::string number = std::to_string(xid_behind(*event));
-    if (event->kind == "xid" && std::ranges::count(numbers, number) == 0) {
+    if (event->kind == event::xid && std::ranges::count(numbers, number) == 0) {
       numbers.push_back(number);
     }
   }
@@ -44,7 +45,7 @@ std::string cite_xids(const Incident& incident) {
   uint64_t lines = 0;
   bool is_each_once = true;
   for (const LogEvent* event : incident.events) {
-    if (event->kind == "xid" && event->code == xid_behind(*event)) {
+    if (event->kind == event::xid && event->code == xid_behind(*event)) {
       lines += event->count;
       is_each_once = is_each_once && event->count == 1;
     }

@@ -34,10 +34,11 @@ bool report_bad_fm_settings(const FabricManager& manager, Verdicts& out) {
     if (!value || *value < range.lowest || *value > range.highest) {
       // The file is read only at a start, so a running service is not harmed yet.
       const bool is_running = manager.is_active && manager.is_active->value;
-      out.fail({.severity = is_running ? Severity::warning : Severity::error,
-                .message = fmt::format("Fabric Manager's setting {} must be a number from {} to {}.",
-                                       range.key, range.lowest, range.highest),
-                .evidence = {setting->second.evidence}});
+      out.fail(Subject::service(fm_unit))
+          .rate(is_running ? Severity::warning : Severity::error)
+          .say("Fabric Manager's setting {} must be a number from {} to {}.", range.key, range.lowest,
+               range.highest)
+          .cite(setting->second.evidence);
       is_any_bad = true;
     }
   }

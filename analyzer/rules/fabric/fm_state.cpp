@@ -17,13 +17,14 @@ bool is_fabric_manager_missing(const Machine& machine) {
 }
 
 // Without a sign of NVSwitches, an idle service may be just what the machine should have.
-Finding outage_finding(const Machine& machine, std::string message, const Evidence& evidence) {
-  Finding finding{.message = std::move(message), .evidence = {evidence}};
+FindingBuilder report_outage(const Machine& machine, std::string_view message, const Evidence& evidence,
+                             Verdicts& out) {
+  const FindingBuilder finding = out.fail(Subject::service(fm_unit)).say("{}", message).cite(evidence);
   if (machine.platform.needs_fabric_manager.has_value()) {
-    finding.message += fmt::format(" It is needed here: {}.", machine.platform.reason);
+    finding.say("It is needed here: {}.", machine.platform.reason);
   } else if (!is_fabric_awaited(machine)) {
-    finding.message += " That is a fault if this machine has NVSwitches, which the input does not show.";
-    finding.severity = Severity::warning;
+    finding.say("That is a fault if this machine has NVSwitches, which the input does not show.")
+        .rate(Severity::warning);
   }
   return finding;
 }
@@ -32,60 +33,60 @@ bool is_any_gpu_attached(const Machine& machine) {
   return std::ranges::any_of(machine.gpus.records(), [](const Gpu* gpu) { return is_attached(gpu->fabric); });
 }
 
-Finding died_finding(const Machine& machine, std::string_view how) {
-  Finding finding{.message = fmt::format("Fabric Manager {} and is not running.", how),
-                  .fix = "Stop the GPU jobs, reset the GPUs and start it. Its journal shows why it ended.",
-                  .commands = {std::string(gpu_reset_command), std::string(fm_restart_command)},
-                  .evidence = {machine.services.fabric_manager.is_active->evidence}};
+FindingBuilder report_died(const Machine& machine, std::string_view how, Verdicts& out) {
+  const FindingBuilder finding =
+      out.fail(Subject::service(fm_unit))
+          .say("Fabric Manager {} and is not running.", how)
+          .cite(machine.services.fabric_manager.is_active->evidence)
+          .advise(Action::reset_gpu,
+                  "Stop the GPU jobs, reset the GPUs and start it. Its journal shows why it ended.")
+          .run(gpu_reset_command)
+          .run(fm_restart_command);
   if (is_any_gpu_attached(machine)) {
-    finding.message += " The GPUs still say Completed, but new jobs cannot set up NVLink multicast.";
+    finding.say("The GPUs still say Completed, but new jobs cannot set up NVLink multicast.");
   }
   return finding;
 }
 
-Finding stopped_finding(const Machine& machine) {
+FindingBuilder report_stopped(const Machine& machine, Verdicts& out) {
   const FabricManager& manager = machine.services.fabric_manager;
   const Evidence& evidence = manager.is_active->evidence;
   if (manager.unit && manager.unit->load_state == "masked") {
-    Finding finding =
-        outage_finding(machine, "Fabric Manager's unit is masked, so it cannot start.", evidence);
-    finding.fix = "Unmask the unit and start it.";
-    finding.commands = {"sudo systemctl unmask nvidia-fabricmanager", std::string(fm_start_command)};
-    return finding;
+    return report_outage(machine, "Fabric Manager's unit is masked, so it cannot start.", evidence, out)
+        .advise(Action::reconfigure, "Unmask the unit and start it.")
+        .run("sudo systemctl unmask nvidia-fabricmanager")
+        .run(fm_start_command);
   }
   if (manager.is_state_from_log) {
     // Every log that runs up to a shutdown ends like this.
-    return {.severity = is_fabric_awaited(machine) ? Severity::error : Severity::warning,
-            .message = "Fabric Manager was stopped, and its log shows no start after that.",
-            .fix = "Unless the machine was shutting down, reset the GPUs and start it.",
-            .commands = {std::string(gpu_reset_command), std::string(fm_start_command)},
-            .evidence = {evidence}};
+    return out.fail(Subject::service(fm_unit))
+        .rate(is_fabric_awaited(machine) ? Severity::error : Severity::warning)
+        .say("Fabric Manager was stopped, and its log shows no start after that.")
+        .cite(evidence)
+        .advise(Action::reset_gpu, "Unless the machine was shutting down, reset the GPUs and start it.")
+        .run(gpu_reset_command)
+        .run(fm_start_command);
   }
   const bool is_disabled = manager.unit && manager.unit->is_disabled;
-  Finding finding = outage_finding(machine,
-                                   is_disabled ? "Fabric Manager is not running, and its unit is disabled."
-                                               : "Fabric Manager is not running.",
-                                   evidence);
-  finding.commands = {std::string(fm_start_command)};
-  return finding;
+  return report_outage(machine,
+                       is_disabled ? "Fabric Manager is not running, and its unit is disabled."
+                                   : "Fabric Manager is not running.",
+                       evidence, out)
+      .run(fm_start_command);
 }
 
-Finding not_running_finding(const Machine& machine) {
+void report_not_running(const Machine& machine, Verdicts& out) {
   const ServiceHistory& history = machine.services.history;
   const std::optional<UnitStatus>& unit = machine.services.fabric_manager.unit;
-  Finding finding;
-  if (was_killed(machine)) {
-    finding = died_finding(machine, "was killed or crashed,");
-  } else if (history.latest({event::fm_exited}) != nullptr || (unit && unit->active_state == "failed")) {
-    finding = died_finding(machine, "exited with an error after a good start,");
-  } else {
-    finding = stopped_finding(machine);
+  const bool has_failed =
+      history.latest({event::fm_exited}) != nullptr || (unit && unit->active_state == "failed");
+  const std::string_view how =
+      was_killed(machine) ? "was killed or crashed," : "exited with an error after a good start,";
+  const FindingBuilder finding =
+      was_killed(machine) || has_failed ? report_died(machine, how, out) : report_stopped(machine, out);
+  if (const LogEvent* end = history.latest({event::fm_killed, event::fm_exited, event::fm_stopped})) {
+    finding.cite(end->last.evidence);
   }
-  const LogEvent* end = history.latest({event::fm_killed, event::fm_exited, event::fm_stopped});
-  if (end != nullptr && end->last.evidence != finding.evidence.front()) {
-    finding.evidence.push_back(end->last.evidence);
-  }
-  return finding;
 }
 
 void check_running_fm(const Machine& machine, Verdicts& out) {
@@ -94,14 +95,15 @@ void check_running_fm(const Machine& machine, Verdicts& out) {
   const bool should_listen =
       manager.unit && manager.unit->active_state == "active" && !manager.settings.empty();
   if (should_listen && !manager.is_listening.value_or(true)) {
-    out.fail(
-        {.severity = Severity::warning,
-         .message = fmt::format("Fabric Manager's unit is active, but nothing listens on its {} {}. It is "
-                                "still starting, or it hangs.",
-                                parse_integer(manager.endpoint) ? "port" : "socket", manager.endpoint),
-         .fix = "Read its log. If it is not just starting, restart it.",
-         .commands = {std::string(missing::fm_log.command)},
-         .evidence = {manager.unit->evidence}});
+    out.fail(Subject::service(fm_unit))
+        .rate(Severity::warning)
+        .say(
+            "Fabric Manager's unit is active, but nothing listens on its {} {}. It is still starting, or it "
+            "hangs.",
+            parse_integer(manager.endpoint) ? "port" : "socket", manager.endpoint)
+        .cite(manager.unit->evidence)
+        .advise(Action::restart_service, "Restart it, unless its log shows that it is just starting.")
+        .run(missing::fm_log.command);
   } else if (manager.is_state_from_log) {
     out.skip(missing::fm_status);  // the log may have been cut before the service ended
   } else {
@@ -128,13 +130,12 @@ void check_fm_installed(const Machine& machine, Verdicts& out) {
     out.harmless(
         "Fabric Manager has no unit, yet GPUs are registered: it runs in a container or on the host");
   } else {
-    Finding finding =
-        outage_finding(machine, "Fabric Manager is not installed.", manager.is_installed->evidence);
+    const FindingBuilder finding =
+        report_outage(machine, "Fabric Manager is not installed.", manager.is_installed->evidence, out);
     if (machine.host.driver_version) {
-      finding.commands = fm_install_commands(machine, machine.host.driver_version->value);
+      finding.run(fm_install_commands(machine, machine.host.driver_version->value));
     }
-    finding.commands.emplace_back(fm_start_command);
-    out.fail(std::move(finding));
+    finding.run(fm_start_command);
   }
 }
 
@@ -150,7 +151,7 @@ void check_fm_running(const Machine& machine, Verdicts& out) {
     return;
   }
   if (is_fabric_manager_down(machine)) {
-    out.fail(not_running_finding(machine));
+    report_not_running(machine, out);
   } else if (is_state_known) {
     check_running_fm(machine, out);
   } else if (standing_log_finding(out) == nullptr) {
@@ -163,21 +164,21 @@ void check_fm_needed(const Machine& machine, Verdicts& out) {
     return;
   }
   const Services& services = machine.services;
-  Finding finding{
-      .message = fmt::format("Fabric Manager fails to start, and this machine does not need it: {}.",
-                             machine.platform.reason),
-      .commands = {"sudo systemctl disable --now nvidia-fabricmanager"}};
+  const FindingBuilder finding =
+      out.fail(Subject::service(fm_unit))
+          .say("Fabric Manager fails to start, and this machine does not need it: {}.",
+               machine.platform.reason)
+          .run("sudo systemctl disable --now nvidia-fabricmanager");
   for (const LogEvent* event :
        {services.history.latest({event::fm_nothing_to_do, event::fm_version_mismatch}),
         services.history.latest({event::fm_error}), services.history.latest({event::fm_exited})}) {
     if (event != nullptr) {
-      finding.evidence.push_back(event->last.evidence);
+      finding.cite(event->last.evidence);
     }
   }
   if (services.fabric_manager.unit) {
-    finding.evidence.push_back(services.fabric_manager.unit->evidence);
+    finding.cite(services.fabric_manager.unit->evidence);
   }
-  out.fail(std::move(finding));
 }
 
 }  // namespace topotriage

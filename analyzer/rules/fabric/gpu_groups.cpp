@@ -38,16 +38,19 @@ std::string GpuGroup::names() const {
   return list_in_words(labels);
 }
 
-Finding GpuGroup::finding(std::string message) const {
+FindingBuilder GpuGroup::fail(Verdicts& out) const {
   constexpr size_t most_evidence = 4;
-  Finding result{.message = std::move(message), .evidence = evidence};
-  result.evidence.resize(std::min(evidence.size(), most_evidence));
+  std::vector<Address> devices;
   for (const Gpu* gpu : gpus) {
     if (gpu->address) {
-      result.devices.push_back(*gpu->address);
+      devices.push_back(*gpu->address);
     }
   }
-  return result;
+  const FindingBuilder finding = out.fail(devices, gpus.size());
+  for (size_t i = 0; i < std::min(evidence.size(), most_evidence); ++i) {
+    finding.cite(evidence[i]);
+  }
+  return finding;
 }
 
 std::vector<const Gpu*> gpus_with_fabric(const Machine& machine, Verdicts& out) {

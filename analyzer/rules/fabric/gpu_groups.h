@@ -17,7 +17,8 @@ struct GpuGroup {
   // "GPU 3", "GPU 1 and GPU 2", "8 GPUs".
   std::string names() const;
 
-  Finding finding(std::string message) const;
+  // Starts their finding, with a few of their lines.
+  FindingBuilder fail(Verdicts& out) const;
 
   std::vector<const Gpu*> gpus;
   std::vector<Evidence> evidence;

@@ -16,23 +16,24 @@ namespace {
 struct BadCell {
   std::string_view cells;    // separated by spaces
   std::string_view message;  // {} stands for the nodes
-  std::string_view fix;
+  std::string_view fix;      // empty for that of the code
+  Action action = Action::none;
   Severity severity = Severity::error;
 };
 
 constexpr auto bad_peer_cells = std::to_array<BadCell>({
     {"D R", "IMEX has lost its connection to {}."},
     {"!V!", "IMEX cannot work with {}, because the versions differ.",
-     "Install one version of the driver and IMEX on every node."},
+     "Install one version of the driver and IMEX on every node.", Action::reconfigure},
     {"!A!", "IMEX could not authenticate with {}.",
-     "Check the keys and the authentication settings on both nodes."},
+     "Check the keys and the authentication settings on both nodes.", Action::reconfigure},
     {"A", "IMEX is still authenticating with {}.",
-     "Look again. If it lasts, check the authentication settings.", Severity::warning},
+     "Look again. If it lasts, check the authentication settings.", Action::collect_more, Severity::warning},
     {"N I", "IMEX has never reached {}.",
      "Start IMEX there, and check that port 50000 is open. A node that is not meant to take part can be left "
      "out "
      "of the list.",
-     Severity::warning},
+     Action::restart_service, Severity::warning},
 });
 
 constexpr BadCell node_map_cell = {"!M!", "IMEX's node list differs from that of {}."};
@@ -54,7 +55,7 @@ std::string imex_node_name(const ImexDomain& domain, int id) {
                                     : fmt::format("node {} ({})", id, node->second.address);
 }
 
-std::optional<Finding> finding_for_cells(const ImexDomain& domain, const BadCell& bad) {
+std::map<int, Evidence> peers_with_cells(const ImexDomain& domain, const BadCell& bad) {
   const std::vector<std::string_view> cells = split_words(bad.cells);
   std::map<int, Evidence> peers;
   for (const ImexDomain::Connection& connection : domain.connections) {
@@ -66,22 +67,31 @@ std::optional<Finding> finding_for_cells(const ImexDomain& domain, const BadCell
       peers.emplace(peer, connection.state.evidence);
     }
   }
+  return peers;
+}
+
+bool report_cells(const ImexDomain& domain, const BadCell& bad, Verdicts& out) {
+  const std::map<int, Evidence> peers = peers_with_cells(domain, bad);
   if (peers.empty()) {
-    return std::nullopt;
+    return false;
   }
   std::vector<std::string> names;
   names.reserve(peers.size());
   for (const auto& peer : peers) {
     names.push_back(imex_node_name(domain, peer.first));
   }
-  return Finding{.severity = bad.severity,
-                 .message = fmt::format(fmt::runtime(bad.message), list_in_words(names, 4)),
-                 .fix = std::string(bad.fix),
-                 .evidence = {peers.begin()->second}};
+  const FindingBuilder finding = out.fail(Subject::service(imex_unit))
+                                     .rate(bad.severity)
+                                     .say(fmt::runtime(bad.message), list_in_words(names, 4))
+                                     .cite(peers.begin()->second);
+  if (!bad.fix.empty()) {
+    finding.advise(bad.action, bad.fix);
+  }
+  return true;
 }
 
 // For a paste that has lost the matrix, or the rows that show the trouble.
-std::optional<Finding> trouble_outside_matrix(const ImexDomain& domain) {
+bool report_trouble_outside_matrix(const ImexDomain& domain, Verdicts& out) {
   bool has_unused_slot = std::ranges::any_of(
       domain.connections,
       [](const ImexDomain::Connection& connection) { return connection.state.value != "C"; });
@@ -89,33 +99,34 @@ std::optional<Finding> trouble_outside_matrix(const ImexDomain& domain) {
     if (is_unused_slot(domain, id)) {
       has_unused_slot = true;
     } else if (node.state != "READY") {
-      return Finding{.severity = Severity::warning,
-                     .message = fmt::format("IMEX on {} is {}.", imex_node_name(domain, id), node.state),
-                     .evidence = {node.evidence}};
+      out.fail(Subject::service(imex_unit))
+          .rate(Severity::warning)
+          .say("IMEX on {} is {}.", imex_node_name(domain, id), node.state)
+          .cite(node.evidence);
+      return true;
     }
   }
   if (!domain.state || domain.state->value == "UP" ||
       (domain.state->value == "DEGRADED" && has_unused_slot)) {
-    return std::nullopt;
+    return false;
   }
-  return Finding{.severity = Severity::warning,
-                 .message = fmt::format("The IMEX domain is {}.", domain.state->value),
-                 .evidence = {domain.state->evidence}};
+  out.fail(Subject::service(imex_unit))
+      .rate(Severity::warning)
+      .say("The IMEX domain is {}.", domain.state->value)
+      .cite(domain.state->evidence);
+  return true;
 }
 
 void judge_imex_domain(const ImexDomain& domain, Verdicts& out) {
   for (const BadCell& bad : bad_peer_cells) {
-    if (std::optional<Finding> finding = finding_for_cells(domain, bad)) {
-      out.fail(std::move(*finding));
+    if (report_cells(domain, bad, out)) {
       return;
     }
   }
-  if (finding_for_cells(domain, node_map_cell)) {
+  if (!peers_with_cells(domain, node_map_cell).empty() || report_trouble_outside_matrix(domain, out)) {
     return;
   }
-  if (std::optional<Finding> finding = trouble_outside_matrix(domain)) {
-    out.fail(std::move(*finding));
-  } else if (!domain.state || domain.connections.empty()) {
+  if (!domain.state || domain.connections.empty()) {
     out.skip(missing::imex_domain);
   } else {
     out.pass();
@@ -134,13 +145,16 @@ void check_imex_peers(const Machine& machine, Verdicts& out) {
   const bool has_failed = is_down && imex.unit && imex.unit->active_state == "failed";
   const LogEvent* dcgm = machine.services.history.latest({event::imex_dcgm_unhealthy});
   if (has_peers && (has_failed || dcgm != nullptr)) {
-    out.fail({.severity = Severity::warning,
-              .message = fmt::format(
-                  "{}, so its {} cannot share memory with it.",
-                  has_failed ? "IMEX has failed on this node" : "DCGM rates this node's IMEX unhealthy",
-                  count_of(imex.nodes.size() - 1, "peer")),
-              .commands = {"sudo journalctl -b -u nvidia-imex", "sudo systemctl restart nvidia-imex"},
-              .evidence = {has_failed ? imex.unit->evidence : dcgm->last.evidence}});
+    out.fail(Subject::service(imex_unit))
+        .rate(Severity::warning)
+        .blame(Blames::software)
+        .say("{}, so its {} cannot share memory with it.",
+             has_failed ? "IMEX has failed on this node" : "DCGM rates this node's IMEX unhealthy",
+             count_of(imex.nodes.size() - 1, "peer"))
+        .cite(has_failed ? imex.unit->evidence : dcgm->last.evidence)
+        .advise(Action::restart_service, "Restart IMEX. Its journal shows why it failed.")
+        .run("sudo journalctl -b -u nvidia-imex")
+        .run("sudo systemctl restart nvidia-imex");
   } else if (dcgm != nullptr || (is_down && imex.unit && imex.unit->load_state != "not-found")) {
     out.harmless("IMEX is not running, which matters only to jobs that span nodes over NVLink");
   }
@@ -153,8 +167,8 @@ void check_imex_peers(const Machine& machine, Verdicts& out) {
 
 void check_imex_node_maps(const Machine& machine, Verdicts& out) {
   const std::optional<ImexDomain>& domain = machine.services.imex.domain;
-  if (std::optional<Finding> finding = domain ? finding_for_cells(*domain, node_map_cell) : std::nullopt) {
-    out.fail(std::move(*finding));
+  if (domain) {
+    report_cells(*domain, node_map_cell, out);
   }
 }
 

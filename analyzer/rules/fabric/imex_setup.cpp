@@ -26,7 +26,7 @@ bool has_no_use_for_imex(const Machine& machine) {
          machine.services.imex.nodes.size() < 2;
 }
 
-std::optional<Finding> bad_node_entry(const ImexNodeFile& file) {
+bool report_bad_node_entry(const ImexNodeFile& file, Verdicts& out) {
   std::set<std::string_view> listed;
   for (const Seen<std::string>& line : file.lines) {
     const std::string_view node = trim(before(line.value, "#"));
@@ -34,19 +34,23 @@ std::optional<Finding> bad_node_entry(const ImexNodeFile& file) {
       continue;
     }
     if (!is_ip_address(node) && !is_host_name(node)) {
-      return Finding{.message = "A line of IMEX's node list is neither an IP address nor a host name.",
-                     .fix = "Write one bare address or name on each line, with no port or prefix.",
-                     .evidence = {line.evidence}};
+      out.fail(Subject::service(imex_unit))
+          .say("A line of IMEX's node list is neither an IP address nor a host name.")
+          .cite(line.evidence)
+          .advise(Action::reconfigure,
+                  "Write one bare address or name on each line, with no port or prefix.");
+      return true;
     }
     // Kubernetes fills unused slots with the unspecified address.
     if (node != "0.0.0.0" && !listed.insert(node).second) {
-      return Finding{
-          .severity = Severity::warning,
-          .message = fmt::format("IMEX's node list has {} twice. Another node is probably missing.", node),
-          .evidence = {line.evidence}};
+      out.fail(Subject::service(imex_unit))
+          .rate(Severity::warning)
+          .say("IMEX's node list has {} twice. Another node is probably missing.", node)
+          .cite(line.evidence);
+      return true;
     }
   }
-  return std::nullopt;
+  return false;
 }
 
 }  // namespace
@@ -63,9 +67,8 @@ void check_imex_config(const Machine& machine, Verdicts& out) {
   if (standing_log_finding(out) != nullptr || !imex.node_file) {
     return;
   }
-  if (std::optional<Finding> finding = bad_node_entry(*imex.node_file)) {
-    out.fail(std::move(*finding));
-  } else if (!imex.nodes.empty() && machine.platform.mount == GpuMount::rack) {
+  if (!report_bad_node_entry(*imex.node_file, out) && !imex.nodes.empty() &&
+      machine.platform.mount == GpuMount::rack) {
     out.pass();
   }
 }
@@ -77,11 +80,13 @@ void check_imex_version(const Machine& machine, Verdicts& out) {
   if (imex.nodes.size() < 2 || !imex.version || !driver || driver->value.starts_with(imex.version->value)) {
     return;
   }
-  out.fail({.severity = Severity::warning,
-            .message = fmt::format("IMEX is version {}, and driver {} is loaded.", imex.version->value,
-                                   driver->value),
-            .fix = "Install the nvidia-imex package of the driver's version on every node of the domain.",
-            .evidence = {imex.version->evidence, driver->evidence}});
+  out.fail(Subject::service(imex_unit))
+      .rate(Severity::warning)
+      .say("IMEX is version {}, and driver {} is loaded.", imex.version->value, driver->value)
+      .cite(imex.version->evidence)
+      .cite(driver->evidence)
+      .advise(Action::reconfigure,
+              "Install the nvidia-imex package of the driver's version on every node of the domain.");
 }
 
 void check_imex_channel(const Machine& machine, Verdicts& out) {
@@ -92,14 +97,14 @@ void check_imex_channel(const Machine& machine, Verdicts& out) {
     return;
   }
   if (imex.has_channel && !imex.has_channel->value) {
-    out.fail(
-        {.severity = Severity::warning,
-         .message =
-             "IMEX runs, but the host has no channel device, so jobs cannot share memory with other nodes.",
-         .commands = {"sudo mkdir -p /dev/nvidia-caps-imex-channels",
-                      "sudo mknod -m 666 /dev/nvidia-caps-imex-channels/channel0 c "
-                      "\"$(awk '/nvidia-caps-imex-channels/ {print $1}' /proc/devices)\" 0"},
-         .evidence = {imex.has_channel->evidence}});
+    out.fail(Subject::host())
+        .rate(Severity::warning)
+        .say("IMEX runs, but the host has no channel device, so jobs cannot share memory with other nodes.")
+        .cite(imex.has_channel->evidence)
+        .run("sudo mkdir -p /dev/nvidia-caps-imex-channels")
+        .run(
+            "sudo mknod -m 666 /dev/nvidia-caps-imex-channels/channel0 c "
+            "\"$(awk '/nvidia-caps-imex-channels/ {print $1}' /proc/devices)\" 0");
   } else if (!imex.has_channel) {
     out.skip(missing::imex_channels);
   } else if (!is_logged) {

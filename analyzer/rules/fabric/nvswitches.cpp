@@ -9,61 +9,70 @@
 namespace topotriage {
 namespace {
 
-std::optional<Finding> too_few_nvswitches(const Machine& machine) {
+bool report_too_few_nvswitches(const Machine& machine, Verdicts& out) {
   const std::vector<const PciDevice*> switches = machine.pci.of_kind(DeviceKind::nvswitch);
   const std::vector<const PciDevice*> gpus = machine.pci.of_kind(DeviceKind::gpu);
   const std::optional<int> expected = machine.platform.expected_nvswitches;
   if (!expected || std::ssize(switches) >= *expected || gpus.empty() ||
       machine.is_damaged(gpus.front()->evidence.source)) {
-    return std::nullopt;
+    return false;
   }
-  Finding finding{.message = fmt::format("The PCI bus has {} of the {} NVSwitches that an {} has.",
-                                         switches.size(), *expected, machine.platform.name.value_or("HGX"))};
+  const FindingBuilder finding = out.fail(Subject::host())
+                                     .say("The PCI bus has {} of the {} NVSwitches that an {} has.",
+                                          switches.size(), *expected, machine.platform.name.value_or("HGX"));
   for (const PciDevice* device : switches) {
-    finding.evidence.push_back(device->evidence);
+    finding.cite(device->evidence);
   }
   if (switches.empty()) {
-    finding.evidence.push_back(gpus.front()->evidence);
+    finding.cite(gpus.front()->evidence);
   }
   if (!machine.pci.is_complete) {
-    finding.severity = Severity::warning;
-    finding.message += " The listing is filtered, so check this in the whole output of lspci.";
+    finding.rate(Severity::warning)
+        .say("The listing is filtered, so check this in the whole output of lspci.");
   }
   if (machine.host.is_guest.value_or(false)) {
-    finding.fix = "Pass all NVSwitches through to this guest. If the host lacks one too, power-cycle it.";
+    finding.blame(Blames::unknown)
+        .advise(Action::reconfigure,
+                "Pass all NVSwitches through to this guest. If the host lacks one too, power-cycle it.");
   }
-  return finding;
+  return true;
 }
 
-void explain_unseen_switches(const Machine& machine, Finding& finding) {
+void explain_unseen_switches(const Machine& machine, const FindingBuilder& finding) {
   const Platform& platform = machine.platform;
   const size_t on_bus = machine.pci.of_kind(DeviceKind::nvswitch).size();
+  const bool are_needed = platform.needs_fabric_manager.has_value() || is_fabric_awaited(machine);
   if (on_bus > 0) {
-    finding.message = fmt::format("Fabric Manager found no NVSwitch, though the PCI bus has {}.", on_bus);
-    finding.fix =
-        "The NVIDIA driver has not taken them. See which driver holds them, and what the kernel log says.";
-    finding.commands = {"lspci -k -d 10de::0680", "sudo dmesg | grep -i nvswitch"};
+    finding.say("Fabric Manager found no NVSwitch, though the PCI bus has {}.", on_bus)
+        .advise(Action::reconfigure,
+                "Bind them to the NVIDIA driver, which has not taken them. See which driver holds them, and "
+                "what the kernel log says.")
+        .run("lspci -k -d 10de::0680")
+        .run("sudo dmesg | grep -i nvswitch");
   } else if (platform.mount == GpuMount::managed_board) {
-    finding.message =
-        "Fabric Manager found no NVSwitch. With these GPUs it reaches them through a ConnectX, which "
-        "its start script did not see.";
-    finding.fix =
-        "Load mlx5_ib and ib_umad. A guest needs that ConnectX passed through, unless its host runs "
-        "Fabric Manager.";
-    finding.commands = {"sudo modprobe -a mlx5_ib ib_umad", std::string(fm_restart_command)};
-  } else if (platform.needs_fabric_manager.has_value() || is_fabric_awaited(machine)) {
-    finding.message = "Fabric Manager found no NVSwitch, and the GPUs need them.";
+    finding
+        .say(
+            "Fabric Manager found no NVSwitch. With these GPUs it reaches them through a ConnectX, which its "
+            "start script did not see.")
+        .advise(Action::reconfigure,
+                "Load mlx5_ib and ib_umad. A guest needs that ConnectX passed through, unless its host runs "
+                "Fabric Manager.")
+        .run("sudo modprobe -a mlx5_ib ib_umad")
+        .run(fm_restart_command);
+  } else if (are_needed) {
+    finding.say("Fabric Manager found no NVSwitch, and the GPUs need them.");
   } else {
-    finding.message =
-        "Fabric Manager found no NVSwitch. That is harmless with PCIe cards, a 4-GPU board or a GB200 "
-        "or GB300 tray, and a fault on an 8-GPU HGX or DGX. The input does not show which this is.";
-    finding.fix =
-        "Add the output of lspci -nn. With no NVSwitch, disable the unit; otherwise pass the switches "
-        "through, or bind them to the NVIDIA driver.";
-    finding.commands = {"lspci -nn -d 10de:"};
+    finding
+        .say(
+            "Fabric Manager found no NVSwitch. That is harmless with PCIe cards, a 4-GPU board or a GB200 or "
+            "GB300 tray, and a fault on an 8-GPU HGX or DGX. The input does not show which this is.")
+        .advise(Action::collect_more,
+                "Add the output of lspci -nn. With no NVSwitch, disable the unit; otherwise pass the "
+                "switches through, or bind them to the NVIDIA driver.")
+        .run("lspci -nn -d 10de:");
   }
-  if (!platform.needs_fabric_manager.has_value() && !is_fabric_awaited(machine)) {
-    finding.severity = Severity::warning;
+  if (!are_needed) {
+    finding.rate(Severity::warning);
   }
 }
 
@@ -87,11 +96,10 @@ std::vector<std::string> ports_named_by(const std::vector<LogEvent>& events) {
 void check_nvswitch_count(const Machine& machine, Verdicts& out) {
   const bool is_logged = standing_log_finding(out) != nullptr;
   const std::optional<int> expected = machine.platform.expected_nvswitches;
-  if (std::optional<Finding> finding = too_few_nvswitches(machine)) {
-    out.fail(std::move(*finding));
-  } else if (is_logged) {
+  if (report_too_few_nvswitches(machine, out) || is_logged) {
     return;
-  } else if (expected && std::ssize(machine.pci.of_kind(DeviceKind::nvswitch)) >= *expected) {
+  }
+  if (expected && std::ssize(machine.pci.of_kind(DeviceKind::nvswitch)) >= *expected) {
     out.pass(static_cast<size_t>(*expected));
   } else if (expected || (machine.platform.mount == GpuMount::board && machine.platform.is_switched &&
                           !machine.pci.is_complete)) {
@@ -104,7 +112,7 @@ void check_fm_sees_switches(const Machine& machine, Verdicts& out) {
     return;
   }
   if (Finding* finding = standing_log_finding(out)) {
-    explain_unseen_switches(machine, *finding);
+    explain_unseen_switches(machine, reword(*finding));
   } else {
     pass_if_started(machine, out);
   }

@@ -16,26 +16,27 @@ bool is_rack_tray(const Machine& machine) {
   return machine.platform.mount == GpuMount::rack;
 }
 
-void advise_on_waiting_gpus(const Machine& machine, Finding& finding) {
+void advise_on_waiting_gpus(const Machine& machine, const FindingBuilder& finding) {
   const FabricManager& manager = machine.services.fabric_manager;
   const auto mode = manager.settings.find("FABRIC_MODE");
   if (is_rack_tray(machine)) {
-    finding.message += " The rack's switch trays have not admitted this tray.";
-    finding.fix =
-        "Check NMX-C on the switch trays, and that this tray is in a partition. A Fabric Manager on "
-        "this host cannot help.";
+    finding.say("The rack's switch trays have not admitted this tray.")
+        .blame(Blames::network)
+        .advise(Action::collect_more,
+                "Check NMX-C on the switch trays, and that this tray is in a partition. A Fabric Manager on "
+                "this host cannot help.");
   } else if (mode != manager.settings.end() && (mode->second.value == "1" || mode->second.value == "2")) {
-    finding.message +=
-        " Fabric Manager is set up for guests, so it registers only the GPUs of an active partition.";
-    finding.fix = "Activate a partition. To use the GPUs on this host, set FABRIC_MODE=0 and restart it.";
-    finding.evidence.push_back(mode->second.evidence);
+    finding.say("Fabric Manager is set up for guests, so it registers only the GPUs of an active partition.")
+        .cite(mode->second.evidence)
+        .advise(Action::reconfigure,
+                "Activate a partition. To use the GPUs on this host, set FABRIC_MODE=0 and restart it.");
   } else if (machine.host.is_guest.value_or(false) &&
              !machine.platform.needs_fabric_manager.value_or(false)) {
-    finding.fix =
-        "This guest shows no NVSwitch. Have the host pass them through, or activate the guest's "
-        "partition in its own Fabric Manager.";
+    finding.advise(Action::reconfigure,
+                   "This guest shows no NVSwitch. Have the host pass them through, or activate the guest's "
+                   "partition in its own Fabric Manager.");
   } else {
-    finding.commands = {std::string(missing::fm_status.command), std::string(missing::fm_log.command)};
+    finding.run(missing::fm_status.command).run(missing::fm_log.command);
   }
 }
 
@@ -55,11 +56,12 @@ void check_gpus_registered(const Machine& machine, Verdicts& out) {
     }
   }
   for (const auto& [state, group] : waiting) {
-    Finding finding = group.finding(fmt::format(
-        "Registration with the NVLink fabric is {} on {}, so CUDA cannot start.", state, group.names()));
-    finding.brief = "fabric state " + state;
+    const FindingBuilder finding =
+        group.fail(out)
+            .say("Registration with the NVLink fabric is {} on {}, so CUDA cannot start.", state,
+                 group.names())
+            .brief("fabric state " + state);
     advise_on_waiting_gpus(machine, finding);
-    out.fail(std::move(finding), group.size());
   }
 }
 
@@ -79,16 +81,19 @@ void check_registration_status(const Machine& machine, Verdicts& out) {
     }
   }
   for (const auto& [status, group] : refused) {
-    Finding finding = group.finding(
-        fmt::format("Registration with the NVLink fabric ended with \"{}\" on {}, so NVLink cannot be used.",
-                    status, group.names()));
+    const FindingBuilder finding = group.fail(out).say(
+        "Registration with the NVLink fabric ended with \"{}\" on {}, so NVLink cannot be used.", status,
+        group.names());
     if (status == "Insufficient Resources" && !machine.platform.needs_fabric_manager.value_or(false)) {
-      finding.message += " In an NVL rack, this means that the GPU is in no partition.";
-      finding.fix = "Have the rack's operator add the GPUs to a partition in NMX-C, then reset them.";
+      finding.say("In an NVL rack, this means that the GPU is in no partition.")
+          .advise(Action::reconfigure,
+                  "Have the rack's operator add the GPUs to a partition in NMX-C, then reset them.");
     } else if (is_rack_tray(machine)) {
-      finding.fix = "Read the NMX-C logs on the switch trays, then reset the GPUs.";
+      finding.advise(Action::reset_gpu,
+                     "Save the NMX-C logs of the switch trays, which hold the reason, and reset the GPUs.");
+    } else {
+      finding.run(missing::fm_log.command).run(fm_stop_command).run(gpu_reset_command).run(fm_start_command);
     }
-    out.fail(std::move(finding), group.size());
   }
 }
 
@@ -122,11 +127,10 @@ void check_cliques(const Machine& machine, Verdicts& out) {
       return is_same_cluster ? fmt::format("clique {}", one.id)
                              : fmt::format("clique {} of cluster {}", one.id, one.cluster_uuid);
     };
-    Finding finding = group.finding(
-        fmt::format("The GPUs cannot all reach each other over NVLink: {} has {}, and {} has {}.",
-                    describe(clique), group.names(), describe(usual), majority.names()));
-    finding.evidence.push_back(majority.evidence.front());
-    out.fail(std::move(finding), group.size());
+    group.fail(out)
+        .say("The GPUs cannot all reach each other over NVLink: {} has {}, and {} has {}.", describe(clique),
+             group.names(), describe(usual), majority.names())
+        .cite(majority.evidence.front());
   }
 }
 

@@ -11,6 +11,9 @@
 // What the fabric's rules share.
 namespace topotriage {
 
+inline constexpr std::string_view fm_unit = "nvidia-fabricmanager";
+inline constexpr std::string_view imex_unit = "nvidia-imex";
+
 inline constexpr std::string_view fm_start_command = "sudo systemctl enable --now nvidia-fabricmanager";
 inline constexpr std::string_view fm_restart_command = "sudo systemctl restart nvidia-fabricmanager";
 inline constexpr std::string_view fm_stop_command = "sudo systemctl stop nvidia-fabricmanager";

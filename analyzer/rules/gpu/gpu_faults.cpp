@@ -14,7 +14,7 @@ namespace {
 // Starts a finding that says "The power-management controller (PMU) halted (Xid 62)."
 FindingBuilder report_first_xid(const Machine& machine, const Incident& incident, Severity severity,
                                 Verdicts& out) {
-  const LogEvent& xid = *incident.find("xid");
+  const LogEvent& xid = *incident.find(event::xid);
   std::string_view meaning =
       xid.variant == "gsp"
           ? "The GPU's system processor (GSP) had a fatal error, which stops every program on it."
@@ -36,11 +36,11 @@ bool has_xid_variant(const Incident& incident, std::string_view variant) {
 
 void report_firmware_fault(const Machine& machine, const Incident& incident, Verdicts& out) {
   const FindingBuilder finding =
-      incident.find("xid") != nullptr
+      incident.find(event::xid) != nullptr
           ? report_first_xid(machine, incident, Severity::error, out)
           : report_incident(machine, incident, Severity::error, out)
                 .say("The GPU's system processor (GSP) stopped answering the driver.");
-  if (incident.find("xid", 175) != nullptr) {
+  if (incident.find(event::xid, 175) != nullptr) {
     finding.advise(Action::reset_gpu,
                    "Reset the GPU, or reboot if that hangs. If it recurs, run NVIDIA's field diagnostic: the "
                    "fault is in the memory hardware.");
@@ -52,7 +52,7 @@ void report_firmware_fault(const Machine& machine, const Incident& incident, Ver
 }
 
 void report_memory_xids(const Machine& machine, const Incident& incident, Verdicts& out) {
-  const auto has_xid = [&](int number) { return incident.find("xid", number) != nullptr; };
+  const auto has_xid = [&](int number) { return incident.find(event::xid, number) != nullptr; };
   const bool needs_reset = has_xid_variant(incident, "reset");
   const bool needs_drain = has_xid_variant(incident, "drain");
   const bool is_only_contained =
@@ -83,7 +83,7 @@ void report_memory_xids(const Machine& machine, const Incident& incident, Verdic
   if (is_only_contained) {
     finding.advise(Action::restart_job,
                    fmt::format("Restart the program, and reset the GPU when it is free.{}", then));
-    if (!finding.finding().is_history) {
+    if (!finding.finding().is_history && !incident.devices.empty()) {
       finding.run(gpu_reset_commands(machine, {to_string(incident.devices.front())}));
     }
   } else if (needs_reset) {
@@ -147,7 +147,7 @@ void report_recovery_action(const Machine& machine, const Incident& incident, Ve
 
 void check_log_for_firmware_faults(const Machine& machine, Verdicts& out) {
   LogEvents events = xids_for_finding(machine, code::gpu_firmware_fault);
-  std::ranges::copy(machine.timeline.of_kind("gsp-timeout"), std::back_inserter(events));
+  std::ranges::copy(machine.timeline.of_kind(event::gsp_timeout), std::back_inserter(events));
   report_each(machine, DeviceRole::gpu, incidents_by_card(events), report_firmware_fault, out);
 }
 

@@ -1,32 +1,34 @@
 // A GPU that leaves the bus, together with what its link logged at that moment.
 #include <algorithm>
+#include <set>
 
 #include "analyzer/rules/core/gpu_losses.h"
 #include "analyzer/rules/core/xid_events.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
 
 std::string describe_link_at_loss(const LogEvents& link_events) {
   for (const LogEvent* event : link_events) {
-    if (event->kind == "link-down") {
+    if (event->kind == event::link_down) {
       return fmt::format("The link went down at port {}.", *event->device);
     }
-    if (event->kind != "inaccessible") {
+    if (event->kind != event::inaccessible) {
       return fmt::format("An uncorrected PCIe error was reported by {}.", *event->device);
     }
   }
   return "";
 }
 
-void report_gpu_loss(const Machine& machine, const Incident& loss, Verdicts& out) {
-  const LogEvents link_events = link_events_of_losses(machine, loss.events);
-  const bool has_xid = loss.find("xid") != nullptr;
+void report_gpu_loss(const Machine& machine, const Incident& loss, const LogEvents& link_events,
+                     Verdicts& out) {
+  const bool has_xid = loss.find(event::xid) != nullptr;
 
   // The driver says it twice, and the Xid is the line that people know.
   Incident shown = loss;
   if (has_xid) {
-    std::erase_if(shown.events, [](const LogEvent* event) { return event->kind != "xid"; });
+    std::erase_if(shown.events, [](const LogEvent* event) { return event->kind != event::xid; });
   }
   std::ranges::copy(link_events, std::back_inserter(shown.events));
 
@@ -56,7 +58,18 @@ void report_gpu_loss(const Machine& machine, const Incident& loss, Verdicts& out
 }  // namespace
 
 void check_log_for_lost_gpus(const Machine& machine, Verdicts& out) {
-  report_each(machine, DeviceRole::gpu, incidents_by_moment(gpu_losses(machine)), report_gpu_loss, out);
+  const std::vector<Incident> incidents = incidents_by_moment(gpu_losses(machine));
+  std::map<const LogEvent*, LogEvents> by_loss = link_events_by_loss(machine);
+  for (const Incident& incident : incidents) {
+    std::set<const LogEvent*> link_events;
+    for (const LogEvent* loss : incident.events) {
+      link_events.insert(by_loss[loss].begin(), by_loss[loss].end());
+    }
+    report_gpu_loss(machine, incident, {link_events.begin(), link_events.end()}, out);
+  }
+  if (incidents.empty()) {
+    pass_on_quiet_log(machine, DeviceRole::gpu, out);
+  }
 }
 
 }  // namespace topotriage

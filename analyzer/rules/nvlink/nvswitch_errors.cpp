@@ -14,7 +14,7 @@ namespace {
 
 // The word in the line is believed. A paste of only the Data line has none, so the table decides.
 LogEvents sxids_by_fatality(const Machine& machine, bool wants_fatal) {
-  LogEvents events = machine.timeline.of_kind("sxid");
+  LogEvents events = machine.timeline.of_kind(event::sxid);
   std::set<std::tuple<int, std::optional<Address>, std::optional<int>>> worded;
   for (const LogEvent* event : events) {
     if (!event->variant.empty()) {

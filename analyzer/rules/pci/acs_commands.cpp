@@ -68,32 +68,35 @@ std::vector<std::string> setpci_commands(const std::vector<AcsRequirement>& requ
   return commands;
 }
 
-std::vector<std::string> config_acs_commands(const Machine& machine,
-                                             const std::vector<AcsRequirement>& requirements) {
-  std::vector<std::string> commands = pci_boot_option_commands("config_acs", config_acs_value(requirements));
+void add_config_acs(const Machine& machine, const std::vector<AcsRequirement>& requirements,
+                    const FindingBuilder& finding) {
   const ConfigAcs state = state_of_config_acs(machine);
   if (state == ConfigAcs::faulty) {
-    for (std::string& command : commands) {
-      command.insert(0, "# ");
-    }
-    commands.emplace(
-        commands.begin(),
+    finding.run(
         "# This kernel mishandles pci=config_acs= unless its vendor has backported the fix. With the fix:");
   } else if (state == ConfigAcs::absent) {
-    commands.emplace(commands.begin(),
-                     "# This kernel ignores pci=config_acs= unless its vendor has backported it, so check "
-                     "again after the reboot.");
+    finding.run(
+        "# This kernel ignores pci=config_acs= unless its vendor has backported it, so check again after the "
+        "reboot.");
   }
-  return commands;
+  const std::string value = config_acs_value(requirements);
+  for (const std::string& command : pci_boot_option_commands("config_acs", value)) {
+    finding.run(state == ConfigAcs::faulty ? "# " + command : command);
+  }
+  if (state != ConfigAcs::faulty) {
+    finding.finding().boot_argument = fmt::format(R"(pci=config_acs="{}")", value);
+  }
 }
 
-std::vector<std::string> lasting_no_redirect_commands(const Machine& machine,
-                                                      const std::vector<AcsRequirement>& requirements) {
+void add_lasting_no_redirect(const Machine& machine, const std::vector<AcsRequirement>& requirements,
+                             const FindingBuilder& finding) {
   if (state_of_config_acs(machine) != ConfigAcs::absent) {
-    return config_acs_commands(machine, requirements);
+    add_config_acs(machine, requirements, finding);
+    return;
   }
-  return pci_boot_option_commands("disable_acs_redir",
-                                  fmt::format("{}", fmt::join(ports_of(requirements), ";")));
+  const std::string ports = fmt::format("{}", fmt::join(ports_of(requirements), ";"));
+  finding.run(pci_boot_option_commands("disable_acs_redir", ports));
+  finding.finding().boot_argument = fmt::format(R"(pci=disable_acs_redir="{}")", ports);
 }
 
 }  // namespace topotriage

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analyzer/model/machine.h"
+#include "analyzer/rules/core/log_findings.h"
 #include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/acs_commands.h"
 #include "analyzer/rules/pci/nvidia_tables.h"
@@ -91,10 +92,9 @@ void report_wrong_acs(const std::vector<AcsRequirement>& wrong, const AcsPlan& p
   const FindingBuilder finding =
       out.fail(ports_of(wrong), wrong.size())
           .say("ACS differs from {}.{}", table_name(plan), describe_wrong_ports(wrong, machine.pci))
-          .brief("wrong ACS")
-          .run(config_acs_commands(machine, boot_requirements(plan, machine.pci)))
-          .run("# Or, until the next boot and with the caveat above:")
-          .run(setpci_commands(wrong));
+          .brief("wrong ACS");
+  add_config_acs(machine, boot_requirements(plan, machine.pci), finding);
+  finding.run("# Or, until the next boot and with the caveat above:").run(setpci_commands(wrong));
   for (const AcsRequirement& requirement : wrong) {
     finding.cite(machine.pci.devices.at(requirement.port).acs->evidence);
   }
@@ -111,6 +111,11 @@ void report_wrong_acs(const std::vector<AcsRequirement>& wrong, const AcsPlan& p
 }  // namespace
 
 void check_acs_against_table(const Machine& machine, Verdicts& out) {
+  // The registers show what became of a boot argument that the kernel complained of.
+  const auto shows_acs = [](const PciDevice* port) { return static_cast<bool>(port->acs); };
+  if (machine.pci.has_hierarchy && std::ranges::any_of(machine.pci.of_kind(DeviceKind::bridge), shows_acs)) {
+    withdraw_log_findings(out);
+  }
   const std::optional<AcsPlan> plan = plan_to_check(machine, out);
   if (!plan) {
     return;

@@ -87,8 +87,8 @@ void report_redirect(const std::vector<AcsRequirement>& ports, const PeerPaths& 
   const FindingBuilder finding = out.fail(ports_of(ports), ports.size())
                                      .brief("ACS redirect")
                                      .run(setpci_commands(ports))
-                                     .run("# To keep it after a reboot:")
-                                     .run(lasting_no_redirect_commands(machine, ports));
+                                     .run("# To keep it after a reboot:");
+  add_lasting_no_redirect(machine, ports, finding);
   std::set<Address> affected;
   unsigned bits = 0;
   for (const AcsRequirement& requirement : ports) {

@@ -87,7 +87,7 @@ class GroupCheck {
                 fmt::join(pairs_, "; "),
                 count > most_named ? fmt::format("; {} more", count - most_named) : "");
     if (const auto requirements = boot_requirements(plan, machine_.pci); !requirements.empty()) {
-      finding.run(config_acs_commands(machine_, requirements));
+      add_config_acs(machine_, requirements, finding);
     }
   }
 

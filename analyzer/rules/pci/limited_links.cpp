@@ -1,9 +1,12 @@
 // "available PCIe bandwidth, limited by": all that a log says of link widths. The line cannot tell a bad
 // link from a slot that is wired narrow, so it raises an alarm only when a card differs from its twins.
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "analyzer/rules/core/incidents.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -27,7 +30,7 @@ bool is_limit_by_design(const Machine& machine, const LogEvent& event) {
 
 // A listing shows both ends of each link, so with one at hand the log adds nothing.
 LogEvents limited_cards(const Machine& machine) {
-  LogEvents events = machine.timeline.of_kind("link-limited");
+  LogEvents events = machine.timeline.of_kind(event::link_limited);
   std::erase_if(events, [&](const LogEvent* event) {
     if (event->boot != 0 || !event->device || machine.pci.has_hierarchy ||
         is_limit_by_design(machine, *event)) {
@@ -39,21 +42,26 @@ LogEvents limited_cards(const Machine& machine) {
   return events;
 }
 
-// Whether most cards of the same model run without a limit.
-bool is_odd_among_twins(const Machine& machine, const LogEvent& event, const LogEvents& limited) {
-  const LoggedDevice& card = logged_device_or_blank(machine, event.device);
-  int balance = 0;
-  for (const auto& [address, twin] : machine.timeline.devices) {
-    if (card.device_id && address.function == 0 && twin.vendor_id == card.vendor_id &&
-        twin.device_id == card.device_id) {
-      balance += std::ranges::count(limited, address, &LogEvent::device) > 0 ? -1 : 1;
+using CardModel = std::pair<std::optional<uint16_t>, std::optional<uint16_t>>;
+
+// For each model, how many more of its cards run without a limit than with one.
+std::map<CardModel, int> lead_of_unlimited_cards(const Machine& machine, const LogEvents& limited) {
+  std::set<std::optional<Address>> held;
+  for (const LogEvent* event : limited) {
+    held.insert(event->device);
+  }
+  std::map<CardModel, int> leads;
+  for (const auto& [address, card] : machine.timeline.devices) {
+    if (card.device_id && address.function == 0) {
+      leads[{card.vendor_id, card.device_id}] += held.contains(address) ? -1 : 1;
     }
   }
-  return balance > 0;
+  return leads;
 }
 
 void report_limited_links(const Machine& machine, bool wants_width, Verdicts& out) {
   const LogEvents limited = limited_cards(machine);
+  std::map<CardModel, int> leads = lead_of_unlimited_cards(machine, limited);
   for (const Incident& incident : incidents_by_card(limited)) {
     const LogEvent& event = incident.first();
     const double width = logged_number(event, "width");
@@ -67,8 +75,9 @@ void report_limited_links(const Machine& machine, bool wants_width, Verdicts& ou
     if (wants_width ? !is_narrow : (is_narrow || !is_slow)) {
       continue;
     }
+    const LoggedDevice& card = logged_device_or_blank(machine, event.device);
     // The ConnectX that manages NVSwitches sits on two lanes by design.
-    const bool is_odd = is_odd_among_twins(machine, event, limited) && !(is_nic && width == 2);
+    const bool is_odd = leads[{card.vendor_id, card.device_id}] > 0 && !(is_nic && width == 2);
     const FindingBuilder finding =
         report_incident(machine, incident, is_odd ? Severity::warning : Severity::info, out);
     finding.say("At boot the link at {} held it to {} GT/s x{}; it can do {} GT/s x{}. {}",

@@ -6,6 +6,7 @@
 #include "analyzer/rules/core/gpu_losses.h"
 #include "parsers/facts/origin.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -34,18 +35,20 @@ std::vector<Incident> incidents_by_link(const Machine& machine, const LogEvents&
 
 // A port's "error received" line repeats what the details say, unless there are none for that link.
 LogEvents aer_events(const Machine& machine, bool wants_corrected) {
-  LogEvents events = machine.timeline.of_kind(wants_corrected ? "aer-corrected" : "aer-uncorrected");
-  std::set<std::pair<int, Address>> detailed;
+  LogEvents events =
+      machine.timeline.of_kind(wants_corrected ? event::aer_corrected : event::aer_uncorrected);
+  std::set<std::pair<int, std::optional<Address>>> detailed;
   for (const LogEvent* event : events) {
-    detailed.emplace(event->boot, *event->device);
-    const auto logged = machine.timeline.devices.find(*event->device);
+    detailed.emplace(event->boot, event->device);
+    const auto logged =
+        event->device ? machine.timeline.devices.find(*event->device) : machine.timeline.devices.end();
     if (logged != machine.timeline.devices.end() && logged->second.port) {
       detailed.emplace(event->boot, *logged->second.port);
     }
   }
-  for (const LogEvent* message : machine.timeline.of_kind("aer-message")) {
+  for (const LogEvent* message : machine.timeline.of_kind(event::aer_message)) {
     if ((message->variant == "corrected") == wants_corrected &&
-        !detailed.contains({message->boot, *message->device})) {
+        !detailed.contains({message->boot, message->device})) {
       events.push_back(message);
     }
   }
@@ -75,7 +78,7 @@ std::string name_aer_bits(const Incident& incident) {
   for (const LogEvent* event : incident.events) {
     const uint32_t bits = parse_hex(logged_detail(*event, "status")).value_or(0) &
                           ~parse_hex(logged_detail(*event, "mask")).value_or(0);
-    for (const auto& [bit, name] : event->kind == "aer-corrected" ? corrected : uncorrected) {
+    for (const auto& [bit, name] : event->kind == event::aer_corrected ? corrected : uncorrected) {
       if (((bits >> bit) & 1) != 0) {
         names.insert(name);
       }
@@ -94,11 +97,11 @@ FindingBuilder report_pcie_incident(const Machine& machine, const Incident& inci
 }
 
 // Resets and hot-plug take links down too, and other kinds of card may come and go.
-bool is_lasting_loss(const Machine& machine, const LogEvent& event) {
+bool is_lasting_loss(const Machine& machine, const LogEvent& event, const LogEvents& ups_of_its_port) {
   const auto is_recovery = [&](const LogEvent* up) {
-    return up->boot == event.boot && up->device == event.device && comes_after(up->last, event.last);
+    return up->boot == event.boot && comes_after(up->last, event.last);
   };
-  if (!event.device || std::ranges::any_of(machine.timeline.of_kind("link-up"), is_recovery)) {
+  if (!event.device || std::ranges::any_of(ups_of_its_port, is_recovery)) {
     return false;
   }
   const std::string_view driver = logged_detail(event, "driver");
@@ -140,9 +143,9 @@ void check_log_for_corrected_errors(const Machine& machine, Verdicts& out) {
 
 void check_log_for_uncorrected_errors(const Machine& machine, Verdicts& out) {
   LogEvents events = aer_events(machine, false);
-  std::ranges::copy(machine.timeline.of_kind("dpc"), std::back_inserter(events));
+  std::ranges::copy(machine.timeline.of_kind(event::dpc), std::back_inserter(events));
   for (const Incident& incident : incidents_by_link(machine, without_lost_gpus(machine, events))) {
-    const bool is_contained = incident.find("dpc") != nullptr;
+    const bool is_contained = incident.find(event::dpc) != nullptr;
     const bool is_fatal = std::ranges::count(incident.events, "fatal", &LogEvent::variant) > 0;
     report_pcie_incident(
         machine, incident, Severity::error,
@@ -155,10 +158,16 @@ void check_log_for_uncorrected_errors(const Machine& machine, Verdicts& out) {
 }
 
 void check_log_for_silent_devices(const Machine& machine, Verdicts& out) {
-  LogEvents events = without_lost_gpus(machine, machine.timeline.of_kinds({"link-down", "inaccessible"}));
-  std::erase_if(events, [&](const LogEvent* event) { return !is_lasting_loss(machine, *event); });
+  LogEvents events =
+      without_lost_gpus(machine, machine.timeline.of_kinds({event::link_down, event::inaccessible}));
+  std::map<std::optional<Address>, LogEvents> ups;
+  for (const LogEvent* up : machine.timeline.of_kind(event::link_up)) {
+    ups[up->device].push_back(up);
+  }
+  std::erase_if(events,
+                [&](const LogEvent* event) { return !is_lasting_loss(machine, *event, ups[event->device]); });
   for (const Incident& incident : incidents_by_link(machine, events)) {
-    const LogEvent* down = incident.find("link-down");
+    const LogEvent* down = incident.find(event::link_down);
     const FindingBuilder finding = report_incident(machine, incident, Severity::error, out);
     if (down != nullptr) {
       finding.say("The link at port {} went down, and the log does not show it coming back.", *down->device)
@@ -170,7 +179,7 @@ void check_log_for_silent_devices(const Machine& machine, Verdicts& out) {
 }
 
 void check_log_for_iommu_faults(const Machine& machine, Verdicts& out) {
-  const std::vector<Incident> incidents = incidents_by_card(machine.timeline.of_kind("iommu-fault"));
+  const std::vector<Incident> incidents = incidents_by_card(machine.timeline.of_kind(event::iommu_fault));
   report_each(machine, DeviceRole::unknown, incidents, report_iommu_fault, out);
 }
 

@@ -29,8 +29,10 @@ LogEvent* record_aer(Address device, std::string_view severity, const LogMessage
   return log.record({.device = device, .kind = event::aer_uncorrected, .variant = severity}, line);
 }
 
-// The sender in "error received: id=0010", "error received: 0000:00:02.0" or "received from 0000:00:02.0".
+// The sender in "error received: id=0010", "error received: 0000:00:02.0" or "received from 0000:00:02.0 (no
+// details found".
 std::optional<Address> aer_sender(std::string_view text, Address port) {
+  text = trim_right(before(text, "(no details"));
   std::string_view last_word = text.substr(text.rfind(' ') + 1);
   if (!consume(last_word, "id=")) {
     return parse_address(last_word);

@@ -7,6 +7,7 @@ install(FILES package/topotriage.1 package/topotriage-collect.1 DESTINATION ${CM
 install(FILES package/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME topotriage)
 install(FILES package/report.schema.json package/site-rules.toml DESTINATION ${CMAKE_INSTALL_DATADIR}/topotriage)
 install(PROGRAMS topotriage-slurm TYPE BIN)
+install(DIRECTORY recipes DESTINATION ${CMAKE_INSTALL_DATADIR}/topotriage USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 

@@ -25,7 +25,7 @@ std::string without_final_slash(std::string_view folder) {
 }
 
 std::set<std::string_view> sources_of_logs(const LogFacts& logs) {
-  std::set<std::string_view> sources;
+  std::set<std::string_view> sources(logs.shared_files.begin(), logs.shared_files.end());
   for (const LogEvent& event : logs.events) {
     sources.insert(event.first.evidence.source);
   }

@@ -80,6 +80,9 @@ class HostSplitter {
     const auto logs_for = [&](const std::string& source) -> LogFacts& {
       return facts_for(map_.host_of_logged(name, source), source).logs[name];
     };
+    for (const std::string& source : logs.shared_files) {
+      logs_for(source).shared_files.insert(source);
+    }
     for (LogEvent& event : logs.events) {
       const std::string& source = event.first.evidence.source;
       // A job's output is about its own hosts, on whichever machine it was found.

@@ -28,6 +28,7 @@ void append_facts(Facts& facts, Facts more) {
 void append_logs(LogFacts& logs, LogFacts more) {
   std::ranges::move(more.events, std::back_inserter(logs.events));
   std::ranges::move(more.stretches, std::back_inserter(logs.stretches));
+  logs.shared_files.merge(more.shared_files);
   logs.entries_read.merge(more.entries_read);
   Facts claims{.host = std::move(logs.host)};
   Facts more_claims{.host = std::move(more.host)};

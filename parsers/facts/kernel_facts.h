@@ -50,8 +50,9 @@ struct LogFacts {
   std::vector<LogEvent> events;
   std::vector<LogStretch> stretches;             // those of one source are in the order of its lines
   std::map<std::string, LoggedDevices> devices;  // by source
-  HostFacts host;                 // what its boots say of it, in a file that several hosts share
-  std::set<size_t> entries_read;  // positions in the rulebook
+  HostFacts host;                      // what its boots say of it, in a file that several hosts share
+  std::set<std::string> shared_files;  // where it logs beside other hosts, though perhaps nothing of note
+  std::set<size_t> entries_read;       // positions in the rulebook
 };
 
 // What a log's file name, or the heading above it, says about it.

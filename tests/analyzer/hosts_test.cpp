@@ -180,4 +180,17 @@ TEST_CASE("every report says which host, and on which day") {
   CHECK(json["findings"][0]["first_seen"] == "2026-04-03T08:05:00Z");
 }
 
+TEST_CASE("a host that logs nothing of note in a central syslog is listed, and gets no other's fault") {
+  std::string log;
+  for (int i = 0; i < 300; ++i) {
+    log += "Mar 02 03:00:00 gpu01 cron[7]: session opened\n";
+  }
+  log += "Mar 02 03:10:00 gpu02 cron[7]: session opened\n";
+  log += "Mar 02 03:12:00 gpu01 kernel: NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.\n";
+  const Diagnosis diagnosis = diagnose_text(log);
+  REQUIRE(diagnosis.hosts.size() == 2);
+  CHECK(diagnosis.hosts[0].verdict == Verdict::fault);
+  CHECK(diagnosis.hosts[1].verdict == Verdict::inconclusive);
+}
+
 }  // namespace topotriage

@@ -44,6 +44,10 @@ TEST_CASE("the alarming words of a healthy boot are no unexplained error") {
   }
 }
 
+TEST_CASE("a grave word in a person's sentence is no unexplained error") {
+  CHECK(diagnose_text("Updating the BIOS was a fatal mistake, it seems.\n").findings.empty());
+}
+
 TEST_CASE("the lines that a known fault brings along are not listed as unexplained") {
   const std::string noise = "NVRM: kbusWobble: lane 3 failed to settle";
   const std::string lost = xid_line(500, "3b", 79);

@@ -120,6 +120,9 @@ void HostLogs::finish() {
       std::vector<LogStretch>& stretches = home_of(stretch.first).stretches;
       add_within_limit(stretches, std::move(stretch), context_);
     }
+    if (is_shared && !log.name.empty()) {
+      own.shared_files.insert(context_.source);
+    }
     own.devices.merge(found.devices);
     own.entries_read.merge(found.entries_read);
   }

@@ -83,6 +83,7 @@ TEST_CASE("wrappers come off") {
        "19:00.0 3D controller: x\n3b:00.0 3D controller: x\n"},
       {"45:    Pending : Yes\n--\n98-GPU 1\n99:    Pending : No\n",
        "    Pending : Yes\n--\nGPU 1\n    Pending : No\n"},
+      {"$ nvidia-smi -L No devices were found\n", "$ nvidia-smi -L\nNo devices were found\n"},
       {"b'a\\n\\tb\\n'\n", "a\n\tb\n\n"},
   };
   for (const auto& [text, expected] : cases) {
@@ -166,6 +167,21 @@ TEST_CASE("lines keep the numbers that they have in the file") {
 
   const Facts facts = facts_of("Hi,\n" + wrapped("issue", "<nvidia_smi_log>\n<gpu>\n</gnu>\n"));
   CHECK(facts.errors.at(0).message.starts_with("line 2:"));
+}
+
+TEST_CASE("nvidia-smi's CSV gives the same findings after a spreadsheet has saved it") {
+  for (const std::string_view text : {
+           "index, pci.bus_id, remapped_rows.pending\n1, 00000000:3B:00.0, Yes\n",
+           "INDEX,Pci.Bus Id , Remapped Rows.Pending\n1,00000000:3B:00.0,Yes\n",
+           "index; pci.bus_id; remapped_rows.pending;\n1; 00000000:3B:00.0; Yes;\n",
+           "index\tpci.bus_id\tremapped_rows.pending\tRemarks\n1\t00000000:3B:00.0\tYes\tseen\n",
+           "\"index\",\" pci.bus_id\",\" remapped_rows.pending\"\n\"1\",\" 00000000:3B:00.0\",\" Yes\"\n",
+           "index, pci.bus_id, remapped_rows.pending\n1.0, 00000000:3B:00.0, Yes\n",
+       }) {
+    CAPTURE(std::string(text));
+    CHECK(alarms(diagnose_text(text)) == Codes{"gpu-row-remap-pending"});
+  }
+  CHECK_FALSE(facts_of("Hello, memory. It is full\nName, Power\n").anything_recognized());
 }
 
 TEST_CASE("the label of srun is removed, and its task is kept") {

@@ -54,7 +54,7 @@ bool shows_relayed_output(const nlohmann::json& entry) {
   }
   const bool is_from_listing =
       message.starts_with("    ") || message.starts_with('\t') || message.starts_with('|');
-  return is_from_listing || starts_with_time_stamp(message) ||
+  return is_from_listing || message.starts_with("NVRM: ") || starts_with_time_stamp(message) ||
          (program.empty() && !entry.contains("__REALTIME_TIMESTAMP"));
 }
 

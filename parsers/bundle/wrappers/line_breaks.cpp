@@ -62,6 +62,18 @@ bool split_at_time_stamps(std::string_view line, std::string& text) {
   return true;
 }
 
+// On the line of its command, an answer would pass for a part of that command.
+bool split_after_command(std::string_view line, std::string& text) {
+  static const Pattern command_and_answer(
+      R"(^(.*[$#] +(?:sudo )?nvidia-smi(?: [-a-z]\S*)*) +((?:Failed to|Unable to|NVIDIA-SMI has|No devices) .*))");
+  const std::optional<Captures> found =
+      contains(line, " nvidia-smi ") ? command_and_answer.find(line) : std::nullopt;
+  if (found) {
+    text.assign((*found)[1]).append("\n").append((*found)[2]).append("\n");
+  }
+  return found.has_value();
+}
+
 // One or two may be part of a message that quotes another, and rules know those as they are.
 bool split_at_escapes(std::string_view line, std::string& text) {
   constexpr int fewest_escapes = 3;
@@ -106,7 +118,7 @@ void restore_line_breaks(LineBatch& batch) {
     if (is_json_line(line)) {
       return false;
     }
-    if (split_at_escapes(line, text)) {
+    if (split_at_escapes(line, text) || split_after_command(line, text)) {
       return true;
     }
     text.clear();

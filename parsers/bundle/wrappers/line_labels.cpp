@@ -73,7 +73,7 @@ std::optional<LineLabel> read_cat_number(std::string_view line, bool& starts_at_
   }
   starts_at_one = starts_at_one && *number != 0;
   const bool is_sure = has_tab ? line.starts_with(' ') && line.find('\t') >= number_width
-                               : is_aligned && *number == 2 && starts_at_one;
+                               : is_aligned && *number <= 3 && !rest.empty() && starts_at_one;
   return LineLabel{line.size() - rest.size(), *number, is_sure};
 }
 

@@ -13,9 +13,10 @@ bool is_flattened_listing(std::string_view line) {
   // CSV.
   static const Pattern once_a_line(
       R"(\w {2,}: |\w : (?:N/A|Yes|No|None|Active|Not Active|Enabled|Disabled|Completed|Success|In Progress)\b|)"
-      R"(\b(?:Product Name|Serial Number|GPU UUID|Error|[Cc]orrectable|Action|State|Status|CliqueId) : |)"
+      R"(\b(?:Product Name|Serial Number|GPU UUID|Error|[Cc]orrectable|Action|Required|Recommended|State|Status|CliqueId) : |)"
       R"([-=]{8}[+|] ?\||\| ?[+|][-=]{8}|\bLink \d+: |\w\w:\w\w\.\d [A-Z3][\w -]+(?: \[\w{4}\])?: |)"
       R"(\b(?:Lnk|Dev|ACS)(?:Cap|Ctl|Sta):\s|GPU\d+\s+(?:X|NV\d+|SYS|PHB|PIX|PXB|NODE)\s|)"
+      R"(\.service - |\b(?:Loaded|Active): [a-z-]+ \(|\b(?:Main PID|Process): \d|)"
       R"(\b(?:Physical state|Base lid|Port GUID|Link layer): |, 0{4}\w{4}:\w\w:\w\w\.0\b|, In Progress\b)");
   if (is_json_line(line) || trim_left(line).starts_with('<')) {
     return false;
@@ -38,9 +39,11 @@ size_t depth_of_line(std::string_view line) {
 // These headings always have lines indented below them.
 bool is_heading_with_body(std::string_view line) {
   static const Pattern heading(
-      R"(^\s*(?:GPU \w{8}:\w\w:\w\w\.0|Remapped Rows|Fabric|Clocks \w+ Reasons|Port \d:|Capabilities: \[\w+\] Express .*)$)");
+      R"(^\s*(?:GPU \w{8}:\w\w:\w\w\.0|Remapped Rows|Fabric|Clocks \w+ Reasons|Port \d:|Capabilities: \[\w+\] Express .*|)"
+      R"(\S+ [\w-]+\.service - .*)$)");
   const std::string_view text = trim_left(line);
-  return !text.empty() && contains("GRFCP", text.substr(0, 1)) && heading.matches(line);
+  return !text.empty() && (contains("GRFCP", text.substr(0, 1)) || contains(text, ".service - ")) &&
+         heading.matches(line);
 }
 
 std::optional<size_t> find_upside_down_listing(const std::vector<BatchLine>& lines) {

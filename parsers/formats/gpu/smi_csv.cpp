@@ -21,9 +21,16 @@ index, name, fabric.state, memory.total [MiB]
 using CsvCells = std::vector<std::string_view>;
 using CsvColumns = std::vector<std::string>;
 
+// A spreadsheet may have saved it again: with other separators, with quotes, and with a separator at the end.
 CsvCells split_csv(std::string_view text) {
-  CsvCells cells = split(text, ',');
-  std::ranges::transform(cells, cells.begin(), trim);
+  const size_t first_separator = text.find_first_of(",;\t");
+  CsvCells cells = split(text, first_separator == std::string_view::npos ? ',' : text[first_separator]);
+  for (std::string_view& cell : cells) {
+    cell = trim(cell);
+    if (cell.size() > 1 && cell.starts_with('"') && cell.ends_with('"')) {
+      cell = trim(cell.substr(1, cell.size() - 2));
+    }
+  }
   return cells;
 }
 
@@ -45,16 +52,40 @@ bool is_telling_column(std::string_view name) {
          name.starts_with("utilization.") || name.starts_with("temperature.") || name.starts_with("power.");
 }
 
+// "Pci.Bus Id" is "pci.bus_id". A few words of prose must not pass for a name, so only one with a dot has
+// spaces.
+std::string column_name_of(std::string_view cell) {
+  cell = before(cell, " [");
+  std::string name = is_column_name(cell) ? std::string(cell) : to_lower(cell);
+  if (contains(name, ".") && !contains(name, ". ") && !name.ends_with('.')) {
+    std::ranges::replace(name, ' ', '_');
+  }
+  return name == "pid" || !is_column_name(name) ? "" : name;
+}
+
 std::optional<CsvColumns> columns_of_header(const CsvCells& cells) {
   CsvColumns columns;
   for (const std::string_view cell : cells) {
-    const std::string_view name = before(cell, " [");
-    if (!is_column_name(name) || name == "pid") {
+    columns.push_back(column_name_of(cell));
+    if (columns.back().empty() && (!cell.empty() || columns.size() < cells.size())) {
       return std::nullopt;
     }
-    columns.emplace_back(name);
   }
-  return std::ranges::any_of(columns, is_telling_column) ? std::optional(columns) : std::nullopt;
+  // By itself, "Memory.used" is as likely a key or a word.
+  const bool is_as_written = cells.size() > 1 || is_column_name(before(cells.front(), " ["));
+  return is_as_written && std::ranges::any_of(columns, is_telling_column) ? std::optional(columns)
+                                                                          : std::nullopt;
+}
+
+// Only a quick look at the first name.
+bool may_be_csv_header(std::string_view text) {
+  consume(text, "\"");
+  const std::string_view name = consume_while(text, is_column_character);
+  const bool has_unit = text.starts_with(" [") && contains(name, ".");
+  consume(text, "\"");
+  consume(text, " ");
+  return !name.empty() && is_letter(name.front()) &&
+         (text.empty() || has_unit || contains(",;\t", text.substr(0, 1)));
 }
 
 CsvColumns columns_of_command(std::string_view command) {
@@ -163,7 +194,7 @@ class SmiCsvParser : public TextParser {
       start_output(columns_of_command(context_.section));
     }
     const std::string_view text = trim_left(line.text);
-    const bool may_be_header = is_column_name(before(before(text, ", "), " ["));
+    const bool may_be_header = may_be_csv_header(text);
     if (text.empty() || (columns_.empty() && !may_be_header && !may_be_bare_row(text))) {
       return end_rows();
     }
@@ -174,6 +205,10 @@ class SmiCsvParser : public TextParser {
     }
     if (fits_columns(cells)) {
       read_row(columns_, cells, line);
+      return true;
+    }
+    if (const auto columns = columns_of_edited_row(cells)) {
+      read_row(*columns, cells, line);
       return true;
     }
     if (const auto columns = may_be_bare_row(text) ? columns_of_values(cells) : std::nullopt) {
@@ -201,6 +236,26 @@ class SmiCsvParser : public TextParser {
 
   bool fits_columns(const CsvCells& cells) const { return std::ranges::equal(columns_, cells, fits_column); }
 
+  // One odd cell in a row that names its GPU costs that cell, and not the meaning of the others.
+  std::optional<CsvColumns> columns_of_edited_row(const CsvCells& cells) const {
+    if (cells.size() != columns_.size() || cells.size() <= 2) {
+      return std::nullopt;
+    }
+    CsvColumns columns = columns_;
+    int odd_cells = 0;
+    bool names_gpu = false;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (fits_column(columns[i], cells[i])) {
+        names_gpu |= !columns[i].empty() &&
+                     (parse_address(cells[i]) || is_gpu_uuid(cells[i]) || is_gpu_name(cells[i]));
+      } else {
+        columns[i].clear();
+        ++odd_cells;
+      }
+    }
+    return names_gpu && odd_cells == 1 ? std::optional(columns) : std::nullopt;
+  }
+
   void read_row(const CsvColumns& columns, const CsvCells& cells, const Line& line) {
     GpuRecord gpu;
     for (size_t i = 0; i < cells.size(); ++i) {
@@ -224,11 +279,7 @@ class SmiCsvParser : public TextParser {
 };
 
 bool may_open_gpu_csv(const TextContext& context, const Line& line) {
-  std::string_view rest = line.text;
-  const std::string_view name = consume_while(rest, is_column_character);
-  const bool has_unit = rest.starts_with(" [") && contains(name, ".");
-  const bool is_header = (rest.empty() || rest.starts_with(',') || has_unit) && is_column_name(name) &&
-                         columns_of_header(split_csv(line.text));
+  const bool is_header = may_be_csv_header(line.text) && columns_of_header(split_csv(line.text));
   return is_header || may_be_bare_row(line.text) || contains(context.section, "--query-");
 }
 

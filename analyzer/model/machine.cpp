@@ -21,6 +21,7 @@ void fill_cross_numa_peers(const Matrix& matrix, Gpus& gpus) {
 
 void complete_host(Machine& machine) {
   Host& host = machine.host;
+  machine.gpus.is_container_view = machine.gpus.is_container_view || host.has_container_name();
   for (const auto& version : {machine.gpus.driver_version, machine.timeline.driver_version}) {
     host.driver_version = host.driver_version ? host.driver_version : version;
   }

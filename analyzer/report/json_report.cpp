@@ -1,12 +1,16 @@
 #include "analyzer/report/json_report.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <tuple>
+
+#include <fmt/ranges.h>
 
 #include "analyzer/compare/json_value.h"
 #include "analyzer/compare/snapshot.h"
 #include "analyzer/report/phrases.h"
+#include "parsers/facts/text.h"
 
 namespace topotriage {
 namespace {
@@ -189,6 +193,25 @@ Json unread_json(const std::vector<Source>& sources) {
   return names;
 }
 
+// Writes the devices into a report whose list of them is empty. One at a time, since a machine may have tens
+// of thousands, and as Json they take several times the room of their text.
+std::string with_devices(std::string report, const PciTree& pci) {
+  if (pci.devices.empty()) {
+    return report;
+  }
+  constexpr std::string_view opening = "\n  \"devices\": [";
+  std::string text(before(report, opening));
+  text += opening;
+  for (const auto& entry : pci.devices) {
+    const std::string device = json_text(device_json(entry));
+    fmt::format_to(std::back_inserter(text), "\n    {},",
+                   fmt::join(split(trim_right(device), '\n'), "\n    "));
+  }
+  text.pop_back();
+  text.append("\n  ").append(after(report, opening));
+  return text;
+}
+
 }  // namespace
 
 std::string json_report(const Diagnosis& diagnosis) {
@@ -202,7 +225,7 @@ std::string json_report(const Diagnosis& diagnosis) {
   report["platform"] = or_null(machine.platform.name);
   report["guest"] = or_null(machine.host.is_guest);
   report["driver_version"] = or_null(machine.host.driver_version);
-  report["devices"] = json_list(machine.pci.devices, device_json);
+  report["devices"] = Json::array();
   report["gpus"] = json_list(machine.gpus.all, gpu_json);
   report["fabric_manager"] = fabric_manager_json(machine);
   report["topology"] = topology_json(machine.topology);
@@ -220,7 +243,7 @@ std::string json_report(const Diagnosis& diagnosis) {
   report["window"] = window_json(diagnosis.window);
   report["requests"] = diagnosis.requests;
   report["snapshot"] = snapshot_json(snapshot_of(machine));
-  return json_text(report);
+  return with_devices(json_text(report), machine.pci);
 }
 
 }  // namespace topotriage

@@ -21,6 +21,21 @@ void check_outcome(const CollectedItem& item, const std::string& source, const M
   }
 }
 
+// A command need not notice that its disk is full, and the collector counts only what was written.
+void check_was_written(const CollectedItem& item, const std::string& source, bool ends_inside_line,
+                       Facts& facts) {
+  if (!item.path.starts_with("commands/") || (item.outcome != "ok" && item.outcome != "failed")) {
+    return;
+  }
+  const bool is_smi =
+      item.path.starts_with("commands/nvidia-smi-query") || item.path.starts_with("commands/nvidia-smi-topo");
+  const bool was_not_copied = item.outcome == "failed" && item.exit_code == 0;
+  if (was_not_copied || ends_inside_line || (is_smi && item.lines == 0U)) {
+    facts.add_error({ErrorType::collection_failed, source,
+                     fmt::format("the output of {} was not saved whole; was the disk full?", item.what)});
+  }
+}
+
 void check_still_whole(const CollectedItem& item, const std::string& source,
                        const std::map<std::string, uint64_t>& line_counts, Facts& facts) {
   if (item.lines.value_or(0) == 0) {
@@ -40,7 +55,8 @@ void check_still_whole(const CollectedItem& item, const std::string& source,
 
 }  // namespace
 
-void check_against_manifests(const std::map<std::string, uint64_t>& line_counts, Facts& facts) {
+void check_against_manifests(const std::map<std::string, uint64_t>& line_counts,
+                             const std::set<std::string>& unfinished_texts, Facts& facts) {
   for (const Manifest& manifest : facts.host.manifests) {
     if (was_unprivileged(manifest)) {
       facts.add_error({ErrorType::privilege_missing, manifest.source,
@@ -52,6 +68,7 @@ void check_against_manifests(const std::map<std::string, uint64_t>& line_counts,
     for (const CollectedItem& item : manifest.items) {
       check_outcome(item, folder + item.path, manifest, facts);
       if (is_in_bundle) {
+        check_was_written(item, folder + item.path, unfinished_texts.contains(folder + item.path), facts);
         check_still_whole(item, folder + item.path, line_counts, facts);
       }
     }

@@ -5,6 +5,7 @@
 
 #include "parsers/bundle/manifest_check.h"
 #include "parsers/bundle/sections.h"
+#include "parsers/bundle/text_end.h"
 #include "parsers/bundle/text_scanner.h"
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
@@ -188,8 +189,20 @@ void Router::route_by_content(const Member& member, ByteStream& content) {
     pass_over(member, "an installer's or a display server's log");
     line_counts_[member.source] = UINT64_MAX;  // it is there, and its length does not matter
   } else {
-    scan_text(content, member.source, facts_, observer_);
-    line_counts_[member.source] = facts_.sources.back().lines;
+    read_text(member, content);
+  }
+}
+
+void Router::read_text(const Member& member, ByteStream& content) {
+  TextEndWatcher text(content);
+  scan_text(text, member.source, facts_, observer_);
+  line_counts_[member.source] = facts_.sources.back().lines;
+  if (text.ends_inside_line()) {
+    unfinished_texts_.insert(member.source);
+  }
+  if (text.looks_cut_by_full_disk() && !facts_.sources.back().formats.empty()) {
+    facts_.add_error({ErrorType::input_truncated, member.source,
+                      "it ends inside a line, at a multiple of 4096 bytes, as a file on a full disk does"});
   }
 }
 
@@ -205,7 +218,7 @@ void Router::finish() {
       facts_.sources.push_back({.name = name, .formats = {std::string(reader.format)}});
     }
   }
-  check_against_manifests(line_counts_, facts_);
+  check_against_manifests(line_counts_, unfinished_texts_, facts_);
 }
 
 }  // namespace topotriage

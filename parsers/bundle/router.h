@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,7 @@ class Router {
   };
 
   void read_claimed(PathReader& reader, const Member& member, ByteStream& content);
+  void read_text(const Member& member, ByteStream& content);
   void pass_over(const Member& member, std::string reason);
 
   Facts& facts_;
@@ -53,6 +55,7 @@ class Router {
   OnSavedReport on_saved_report_;
   std::vector<PathReader> readers_;
   std::map<std::string, uint64_t> line_counts_;  // by source; for "sys", its attributes
+  std::set<std::string> unfinished_texts_;       // those whose last line has no end
   LinkTargets link_targets_;
   uint64_t claimed_members_ = 0;
 };

@@ -24,6 +24,7 @@ bool is_known_command(std::string_view command) {
                                                   "check-fabric",
                                                   "clush",
                                                   "dmesg",
+                                                  "docker",
                                                   "grep",
                                                   "ibstat",
                                                   "journalctl",
@@ -35,6 +36,8 @@ bool is_known_command(std::string_view command) {
                                                   "nvidia-imex-ctl",
                                                   "nvidia-smi",
                                                   "pdsh",
+                                                  "podman",
+                                                  "srun",
                                                   "systemctl",
                                                   "tail",
                                                   "uname"};

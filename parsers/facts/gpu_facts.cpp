@@ -27,6 +27,10 @@ void absorb_link(NvLink& link, const NvLink& other) {
   if (other.is_up && (!link.is_up || (link.is_up->value && !other.is_up->value))) {
     link.is_up = other.is_up;
   }
+  if (const Fact<double>& rate = other.effective_bit_error_rate;
+      rate && (!link.effective_bit_error_rate || rate->value > link.effective_bit_error_rate->value)) {
+    link.effective_bit_error_rate = rate;
+  }
   for (const auto& [name, count] : other.errors) {
     const auto known = link.errors.try_emplace(name, count).first;
     if (count.value > known->second.value) {
@@ -54,6 +58,9 @@ void GpuRecord::absorb(const GpuRecord& other) {
   constexpr size_t most_unreadable = 64;
   if (unreadable.size() < most_unreadable) {
     unreadable.insert(other.unreadable.begin(), other.unreadable.end());
+  }
+  if (not_understood.size() < most_unreadable) {
+    not_understood.insert(other.not_understood.begin(), other.not_understood.end());
   }
   for (const auto& [number, link] : other.links) {
     absorb_link(links[number], link);
@@ -88,6 +95,10 @@ std::optional<std::string> GpuRecord::uuid() const {
 
 bool GpuRecord::has_identity() const {
   return index() || address() || uuid();
+}
+
+bool GpuRecord::has_readings() const {
+  return !values.empty() || !unreadable.empty() || !not_understood.empty() || !links.empty();
 }
 
 std::optional<int> gpu_index_of_column(std::string_view column) {

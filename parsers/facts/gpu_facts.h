@@ -86,12 +86,18 @@ enum class GpuField {
 struct NvLink {
   Fact<bool> is_up;
   std::map<std::string, Seen<uint64_t>> errors;  // by nvidia-smi's name, such as "Replay Errors"
+  Fact<double> effective_bit_error_rate;
 };
+
+// Working GPUs print "Unknown Error" for a feature or two that they lack. This many mean that one has failed.
+inline constexpr size_t many_unreadable_values = 4;
 
 // What one output says of one GPU, in that output's words.
 struct GpuRecord {
   std::map<GpuField, Seen<std::string>> values;
   std::map<std::string, Evidence> unreadable;  // the names of the values that are "ERR!" or "Unknown Error"
+  std::map<std::string, Evidence>
+      not_understood;  // readings that a check needs, and that are no value it knows
   std::map<int, NvLink> links;
   Evidence evidence;
 
@@ -106,6 +112,7 @@ struct GpuRecord {
   std::optional<Address> address() const;
   std::optional<std::string> uuid() const;
   bool has_identity() const;
+  bool has_readings() const;
 };
 
 // The most trusted first.
@@ -119,6 +126,7 @@ struct GpuListing {
   std::vector<GpuRecord> unnamed;  // from fragments that do not say which GPU they show, in their order
   Fact<int> total;                 // how many GPUs the driver sees
   Fact<std::string> driver_version;
+  bool is_from_container = false;  // or from a job, which may have been given only some of the GPUs
 };
 
 // Why nvidia-smi could not start.

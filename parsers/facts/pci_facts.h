@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "parsers/facts/address.h"
+#include "parsers/facts/boxed_fact.h"
 #include "parsers/facts/evidence.h"
 #include "parsers/facts/pci_registers.h"
 
@@ -72,31 +73,31 @@ struct PciFunction {
   std::optional<BusRange> buses;          // those below a bridge
   std::optional<int> numa_node;
   std::optional<std::string> slot;
-  Fact<int> iommu_group;
-  Fact<std::string> driver;                                  // an empty value means that none is bound
+  BoxedFact<int> iommu_group;
+  BoxedFact<std::string> driver;                             // an empty value means that none is bound
   std::map<std::string, std::set<std::string>> child_names;  // by subsystem: infiniband, net, drm, nvme
 
   bool is_vf = false;
   std::optional<Address> physical_function;
   std::optional<SriovLayout> sriov;
 
-  Fact<bool> reads_all_ones;  // never true of a VF just for its ids
-  Fact<std::vector<int>> unassigned_bars;
+  BoxedFact<bool> reads_all_ones;  // never true of a VF just for its ids
+  BoxedFact<std::vector<int>> unassigned_bars;
   std::optional<PortType> port_type;
   std::optional<bool> is_slot_occupied;  // a port's presence detect
-  Fact<LinkMode> link;
-  Fact<LinkMode> link_limit;
-  Fact<Acs> acs;
-  Fact<Ats> ats;
-  Fact<AerStatus> aer;
-  Fact<AerCounters> corrected_errors;
-  Fact<AerCounters> nonfatal_errors;
-  Fact<AerCounters> fatal_errors;
-  Fact<Vpd> vpd;
+  BoxedFact<LinkMode> link;
+  BoxedFact<LinkMode> link_limit;
+  BoxedFact<Acs> acs;
+  BoxedFact<Ats> ats;
+  BoxedFact<AerStatus> aer;
+  BoxedFact<AerCounters> corrected_errors;
+  BoxedFact<AerCounters> nonfatal_errors;
+  BoxedFact<AerCounters> fatal_errors;
+  BoxedFact<Vpd> vpd;
 
   RawBytes config_bytes;
   RawBytes vpd_bytes;
-  Fact<std::string> damage;  // why its config space or VPD could not be decoded
+  BoxedFact<std::string> damage;  // why its config space or VPD could not be decoded
 
   // Takes from `other` each field that is unknown here.
   void fill_gaps_from(const PciFunction& other);

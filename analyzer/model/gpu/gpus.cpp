@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "analyzer/model/gpu/gpu_gaps.h"
 #include "analyzer/model/gpu/gpu_identity.h"
 #include "parsers/facts/text.h"
 
@@ -248,6 +249,8 @@ Gpus merge_gpus(const Facts& facts, const PciTree& pci, const Timeline& timeline
     gpus.nvml_failure = Seen<NvmlFailure>{gpus.nvml_errors[0].failure, gpus.nvml_errors[0].evidence};
   }
   gpus.looks_virtual = is_passed_to_guest(gpus);
+  gpus.is_container_view = std::ranges::any_of(listings, &GpuListing::is_from_container);
+  report_gpu_gaps(facts, pci, gpus, errors);
   return gpus;
 }
 

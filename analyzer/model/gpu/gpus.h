@@ -54,6 +54,7 @@ struct Gpus {
   Fact<NvmlFailure> nvml_failure;
   std::vector<NvmlError> nvml_errors;  // one of each kind; `nvml_failure` is the first
   std::optional<bool> looks_virtual;
+  bool is_container_view = false;  // nvidia-smi ran where it may see only some of them
 
   // Records that show one of `all` without saying which, such as a grep fragment beside a PCI listing.
   std::vector<Gpu> unplaced;
@@ -71,7 +72,7 @@ struct Gpus {
   const Gpu* at_index(int index) const;
 };
 
-// Adds `input-mixed` when sources disagree on which GPU is where.
+// Adds `input-mixed` when sources disagree on which GPU is where, and the errors of gpu_gaps.h.
 Gpus merge_gpus(const Facts& facts, const PciTree& pci, const Timeline& timeline,
                 std::vector<InputError>& errors);
 

@@ -49,7 +49,7 @@ std::optional<bool> infer_virtualization(const AcsPlan& plan, const PciTree& pci
   size_t without_ats = 0;
   for (const size_t position : plan.complexes) {
     for (const Address pf : topology.complexes[position].pfs) {
-      if (const Fact<Ats>& ats = pci.devices.at(pf).ats) {
+      if (const BoxedFact<Ats>& ats = pci.devices.at(pf).ats) {
         ++(ats->value.is_present ? with_ats : without_ats);
       }
     }

@@ -19,7 +19,20 @@ std::vector<const PciListing*> listings_by_trust(const Facts& facts) {
   return listings;
 }
 
+// The collector copies sysfs in batches, and one read that hangs loses the rest of its batch.
+bool was_copied_in_part(const Facts& facts) {
+  const auto is_partial_sysfs = [](const CollectedItem& item) {
+    return item.path == "sys" && item.outcome != "ok";
+  };
+  return std::ranges::any_of(facts.host.manifests, [&](const Manifest& manifest) {
+    return std::ranges::any_of(manifest.items, is_partial_sysfs);
+  });
+}
+
 bool has_lost_part(const PciListing& listing, const Facts& facts) {
+  if (listing.format == PciFormat::sysfs && was_copied_in_part(facts)) {
+    return true;
+  }
   const bool is_many_files = listing.format == PciFormat::sysfs || listing.format == PciFormat::proc_bus_pci;
   return std::ranges::any_of(facts.errors, [&](const InputError& error) {
     if (error.type != ErrorType::input_truncated && error.type != ErrorType::input_corrupt &&

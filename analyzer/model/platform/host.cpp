@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "parsers/facts/text.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {
@@ -36,6 +37,12 @@ bool is_hypervisor_product(std::string_view product) {
 }
 
 }  // namespace
+
+bool Host::has_container_name() const {
+  static const Pattern generated(
+      R"(^[0-9a-f]{12}$|-[b-df-hj-np-tv-xz24-9]{8,10}-[b-df-hj-np-tv-xz24-9]{5}$)");
+  return name && generated.matches(*name);
+}
 
 Fact<bool> Host::manifest_says(const std::string& key) const {
   if (!manifest || !manifest->values.contains(key)) {

@@ -21,6 +21,9 @@ struct Host {
   std::optional<bool> is_guest;
   std::optional<Manifest> manifest;
 
+  // Docker names a container by twelve hex digits, and Kubernetes a deployment's pod by two hashes.
+  bool has_container_name() const;
+
   // A yes-or-no value of the collector's manifest, such as "fm_installed".
   Fact<bool> manifest_says(const std::string& key) const;
 

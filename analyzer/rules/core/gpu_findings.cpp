@@ -86,7 +86,7 @@ FindingBuilder GpuVerdicts::fail(const Gpu& gpu, const std::string& message) {
 
 // The line that would have failed may be in the part of a file that was lost.
 void GpuVerdicts::settle(const Gpu& gpu, std::initializer_list<GpuField> needs) {
-  bool is_absent = has_whole_query(gpu);
+  bool is_absent = has_whole_query(gpu) && gpu.readings.not_understood.empty();
   for (const GpuField field : needs) {
     const auto reading = gpu.readings.get(field);
     if (reading && !machine_.is_damaged(reading->evidence.source)) {

@@ -33,6 +33,7 @@ inline constexpr Missing virtualization_mode{"whether the host runs VMs (pass --
 inline constexpr Missing gpu_query{"GPU state", "nvidia-smi -q"};
 inline constexpr Missing gpu_matrix{"the GPU matrix", "nvidia-smi topo -m"};
 inline constexpr Missing nvlink_status{"NVLink status", "nvidia-smi nvlink -s"};
+inline constexpr Missing nvlink_counters{"NVLink error counters", "nvidia-smi nvlink -e"};
 
 inline constexpr Missing kernel_log{"a whole kernel log of this boot", "sudo journalctl -k -b -o short-iso"};
 inline constexpr Missing rdma_ports{"InfiniBand ports", "ibstat"};

@@ -120,7 +120,8 @@ void report_unlisted_gpus(const Machine& machine, size_t on_bus, size_t listed,
   if (std::ranges::any_of(unlisted, is_unbound) || (is_host_view && listed * 2 > on_bus)) {
     return;
   }
-  const bool looks_like_a_share = !is_host_view && on_bus >= 4 && listed * 2 <= on_bus;
+  const bool looks_like_a_share =
+      !is_host_view && (machine.gpus.is_container_view || (on_bus >= 4 && listed * 2 <= on_bus));
   finding.rate(looks_like_a_share ? Severity::info : Severity::warning)
       .blame(Blames::unknown)
       .say("That is normal inside a container or a job that was given only some of them.")

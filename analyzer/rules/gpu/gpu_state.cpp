@@ -50,7 +50,7 @@ bool report_unreadable_gpu(const Gpu& gpu, GpuVerdicts& verdicts) {
     names.push_back(name);
     evidence.push_back(line);
   }
-  constexpr size_t many = 4;
+  constexpr size_t many = many_unreadable_values;
   if (names.size() < many && std::ranges::none_of(names, is_sensor_name)) {
     return report_corrupt_inforom(gpu, verdicts);
   }

@@ -153,6 +153,8 @@ std::map<std::optional<std::string>, ModelNvlinks> links_by_model(const Machine&
   return models;
 }
 
+constexpr double highest_bit_error_rate = 1e-12;  // after error correction; DCGM's limit
+
 // Working links replay a packet now and then. A recovery means that the link had to be trained again.
 bool is_high_count(std::string_view counter, uint64_t count) {
   constexpr uint64_t many_retries = 1000;
@@ -211,6 +213,11 @@ void check_link_error_counters(const Machine& machine, Verdicts& out) {
           evidence.push_back(count.evidence);
         }
       }
+      if (const Fact<double>& rate = link.effective_bit_error_rate;
+          rate && rate->value > highest_bit_error_rate) {
+        counts.push_back(fmt::format("Effective BER on link {}: {}", number, rate->value));
+        evidence.push_back(rate->evidence);
+      }
     }
     if (!counts.empty()) {
       const FindingBuilder finding =
@@ -223,6 +230,8 @@ void check_link_error_counters(const Machine& machine, Verdicts& out) {
                       "the GPUs; if they rise on the same link after that, have it checked.")
               .run("nvidia-smi nvlink -e");
       blame_gpus(finding.finding(), {gpu});
+    } else if (was_read && !gpu->readings.not_understood.empty()) {
+      out.skip(missing::nvlink_counters);
     } else if (was_read) {
       out.pass();
     }

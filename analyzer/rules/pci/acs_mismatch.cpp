@@ -122,7 +122,7 @@ void check_acs_against_table(const Machine& machine, Verdicts& out) {
   }
   std::vector<AcsRequirement> wrong;
   for (const AcsRequirement& requirement : plan->requirements) {
-    const Fact<Acs>& acs = machine.pci.devices.at(requirement.port).acs;
+    const BoxedFact<Acs>& acs = machine.pci.devices.at(requirement.port).acs;
     if (!acs) {
       out.skip(missing::config_space);
     } else if (acs->value.is_present && requirement.pattern.wrong_bits(acs->value) != 0) {

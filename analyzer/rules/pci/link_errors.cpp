@@ -10,7 +10,7 @@
 namespace topotriage {
 namespace {
 
-using CounterField = Fact<AerCounters> PciFunction::*;
+using CounterField = BoxedFact<AerCounters> PciFunction::*;
 
 struct LinkCount {
   uint64_t total = 0;
@@ -39,7 +39,7 @@ bool is_left_by_probing(std::string_view name) {
 LinkCount count_link_errors(const DataLink& link, CounterField field) {
   LinkCount count;
   for (const PciDevice* end : link.ends()) {
-    const Fact<AerCounters>& counters = end->*field;
+    const BoxedFact<AerCounters>& counters = end->*field;
     if (!counters) {
       count.is_known = count.is_known && end->aer && !end->aer->value.is_present;
       continue;

@@ -137,6 +137,7 @@ bool report_dma_functions_without_gpu(const Machine& machine, Verdicts& out) {
 }
 
 // A filtered listing or a container may show any share of a switched board, but hardly all but one of eight.
+// Where the input shows the container, even that is its share.
 bool report_seven_of_eight(const Machine& machine, Verdicts& out) {
   constexpr int all_but_one = 7;
   const std::vector<const PciDevice*> on_bus = machine.pci.of_kind(DeviceKind::gpu);
@@ -146,7 +147,7 @@ bool report_seven_of_eight(const Machine& machine, Verdicts& out) {
     return false;
   }
   const Evidence* evidence = nullptr;
-  if (driven && driven->value == all_but_one) {
+  if (driven && driven->value == all_but_one && !machine.gpus.is_container_view) {
     evidence = &driven->evidence;
   } else if (!driven && std::ssize(on_bus) == all_but_one &&
              !machine.pci.of_kind(DeviceKind::nvswitch).empty()) {

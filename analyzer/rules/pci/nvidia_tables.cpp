@@ -31,7 +31,7 @@ std::string table_name(const AcsPlan& plan) {
 std::vector<AcsRequirement> boot_requirements(const AcsPlan& plan, const PciTree& pci) {
   std::vector<AcsRequirement> needed;
   for (const AcsRequirement& requirement : plan.requirements) {
-    const Fact<Acs>& acs = pci.devices.at(requirement.port).acs;
+    const BoxedFact<Acs>& acs = pci.devices.at(requirement.port).acs;
     if (acs && !acs->value.is_present) {
       continue;
     }

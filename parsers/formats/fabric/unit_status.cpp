@@ -116,8 +116,9 @@ class UnitStatusParser : public TextParser {
   }
 
   void read_activity(std::string_view text, const Line& line) {
-    static const Pattern activity(R"(^(active|inactive|failed|activating|deactivating|reloading)\b)"
-                                  R"((?: \((?:Result: )?([\w-]+))?)");
+    static const Pattern activity(
+        R"(^[*_`]*(active|inactive|failed|activating|deactivating|reloading)\b[*`]*)"
+        R"((?: \((?:Result: )?([\w-]+))?)");
     static const Pattern since(
         R"(since \S+ (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?: [A-Z]{3,4}\b| [+-]\d{2,4})?))");
     const auto state = activity.find(text);

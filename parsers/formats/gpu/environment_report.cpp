@@ -19,6 +19,10 @@ Nvidia driver version: 550.90.07
 constexpr std::array<std::string_view, 4> driver_version_keys = {
     "Nvidia driver version", "CUDA Driver Version", "DRIVER version", "KMD version"};
 
+// NVIDIA's container runtime and images set these.
+constexpr std::array<std::string_view, 3> container_variables = {
+    "NVIDIA_VISIBLE_DEVICES=", "NVIDIA_DRIVER_CAPABILITIES=", "NVIDIA_REQUIRE_CUDA="};
+
 class EnvironmentReportParser : public TextParser {
  public:
   explicit EnvironmentReportParser(TextContext& context)
@@ -37,6 +41,10 @@ class EnvironmentReportParser : public TextParser {
       return consume(text, ": ") && is_gpu_name(text) && add_gpus(indexes, text, line);
     }
     const auto starts_line = [&](std::string_view key) { return text.starts_with(key); };
+    if (std::ranges::any_of(container_variables, starts_line)) {
+      recorder_.note_container();
+      return true;
+    }
     return std::ranges::any_of(driver_version_keys, starts_line) &&
            recorder_.set_driver_version(trim_left(after(text, ":")), line);
   }
@@ -65,6 +73,7 @@ class EnvironmentReportParser : public TextParser {
 
 Format environment_report_format() {
   std::vector<std::string_view> starts(driver_version_keys.begin(), driver_version_keys.end());
+  starts.insert(starts.end(), container_variables.begin(), container_variables.end());
   starts.emplace_back("GPU ");
   return {.name = "GPU environment report",
           .sample = environment_report_sample,

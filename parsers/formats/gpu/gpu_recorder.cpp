@@ -23,6 +23,14 @@ std::optional<std::string> index_in_command(std::string_view command) {
   return found ? std::optional(std::string((*found)[1])) : std::nullopt;
 }
 
+// Whether the command runs its program in a container or a job that need not see every GPU.
+bool runs_on_share_of_gpus(std::string_view command) {
+  static const Pattern runner(
+      R"(^(?:\S*/)?(?:docker|podman|nerdctl|ctr|crictl|kubectl|oc|enroot|singularity|apptainer|srun) )");
+  static const Pattern every_gpu(R"(--gpus[ =]["']?all|gpu=all)");
+  return !command.empty() && runner.matches(command) && !every_gpu.matches(command);
+}
+
 }  // namespace
 
 GpuRecorder::GpuRecorder(TextContext& context, GpuView view) : context_(context) {
@@ -65,10 +73,15 @@ GpuRecord& GpuRecorder::unnamed(size_t position) {
 
 void GpuRecorder::set_total(int total, const Line& line) {
   output_total_ = total;
+  note_command();
   command_ = context_.section;
   if (!listing_.total || total > listing_.total->value) {
     listing_.total = Seen<int>{total, context_.evidence(line)};
   }
+}
+
+void GpuRecorder::note_command() {
+  listing_.is_from_container = listing_.is_from_container || runs_on_share_of_gpus(context_.section);
 }
 
 bool GpuRecorder::set_driver_version(std::string_view text, const Line& line) {
@@ -111,7 +124,7 @@ void GpuRecorder::settle_unnamed() {
   for (GpuRecord& gpu : records) {
     if (gpu.has_identity()) {
       add_named(std::move(gpu));
-    } else if (!gpu.values.empty() || !gpu.unreadable.empty() || !gpu.links.empty()) {
+    } else if (gpu.has_readings()) {
       unnamed(is_series ? 0 : listing_.unnamed.size()).absorb(gpu);
     }
   }
@@ -120,8 +133,8 @@ void GpuRecorder::settle_unnamed() {
 void GpuRecorder::finish() {
   end_output();
   settle_unnamed();
-  const bool is_empty =
-      listing_.gpus.empty() && listing_.unnamed.empty() && !listing_.total && !listing_.driver_version;
+  const bool is_empty = listing_.gpus.empty() && listing_.unnamed.empty() && !listing_.total &&
+                        !listing_.driver_version && !listing_.is_from_container;
   auto& listings = context_.facts.gpu.listings;
   if (!is_empty && context_.facts.has_room_for_record(listings.size(), context_.source)) {
     listing_.source = context_.source;

@@ -31,6 +31,10 @@ class GpuRecorder {
   // Ignores text that does not start with a version, and says whether it did.
   bool set_driver_version(std::string_view text, const Line& line);
 
+  // Notes whether the command above the current line runs in a container. set_total() does so too.
+  void note_command();
+  void note_container() { listing_.is_from_container = true; }
+
   // One run of the command is over.
   void end_output();
 

@@ -1,8 +1,12 @@
 #include "parsers/formats/gpu/gpu_values.h"
 
 #include <algorithm>
+#include <map>
+#include <string>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/gpu/gpu_fields.h"
+#include "parsers/formats/remarks.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
@@ -14,45 +18,48 @@ std::string_view without_brackets(std::string_view text) {
   return text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
 }
 
-bool is_placeholder(std::string_view text) {
-  return text.empty() || text == "Insufficient Permissions" || contains(text, "deprecated") ||
-         text == "Function Not Found" || text == "Unknown";
+std::string_view bare_value(std::string_view text) {
+  return without_brackets(without_remarks(text));
 }
 
-bool fits_field(GpuField field, std::string_view text) {
-  switch (field) {
-    case GpuField::index:
-      return parse_integer<uint8_t>(text).has_value();
-    case GpuField::address:
-      return parse_address(text).has_value();
-    case GpuField::uuid:
-      return is_gpu_uuid(text);
-    case GpuField::hardware_thermal_slowdown:
-    case GpuField::software_thermal_slowdown:
-      return text.ends_with("Active");  // the same keys also name counters of microseconds
-    case GpuField::recovery_action:
-      return text == "None" || text == "N/A" || contains(text, "Reset") || contains(text, "Reboot") ||
-             text.starts_with("Drain") || text.starts_with("Recover");
-    case GpuField::fabric_status:
-      return text == "Success" ||
-             !std::string_view("Success").starts_with(text);  // a paste that ends inside it
-    case GpuField::remap_pending:
-      return text != "Enabled" && text != "Disabled";  // a grep for "Pending" catches ECC and MIG modes too
-    default:
-      return true;
+bool is_placeholder(std::string_view text) {
+  return text == "Insufficient Permissions" || contains(text, "deprecated") || text == "Function Not Found" ||
+         text == "Unknown";
+}
+
+void note_by_name(std::map<std::string, Evidence>& notes, std::string_view name, const Evidence& evidence) {
+  constexpr size_t most_notes = 64;
+  if (notes.size() < most_notes) {
+    notes.emplace(name.substr(0, longest_gpu_value), evidence);
+  }
+}
+
+void store_error(GpuRecord& gpu, const GpuValue& value, std::string_view text, const Evidence& evidence) {
+  if (text.starts_with("GPU is lost")) {
+    gpu.set(GpuField::lost, {std::string(text), evidence});
+  } else if (text.starts_with("GPU requires reset")) {
+    gpu.set(GpuField::refuses_until_reset, {std::string(text), evidence});
+  } else {
+    note_by_name(gpu.unreadable, value.name, evidence);
+    if (value.field && shape_of_field(*value.field)(text).kind == ValueReading::Kind::unknown) {
+      note_by_name(gpu.not_understood, value.name, evidence);
+    }
   }
 }
 
 }  // namespace
 
 bool is_error_text(std::string_view text) {
-  text = without_brackets(text);
+  if (!contains(text, "GPU ") && !contains(text, "Unknown Error") && !contains(text, "ERR!")) {
+    return false;
+  }
+  text = bare_value(text);
   return text.starts_with("GPU is lost") || text.starts_with("GPU requires reset") ||
          text == "Unknown Error" || text == "ERR!";
 }
 
 void store_value(GpuRecord& gpu, const GpuValue& value, const TextContext& context, const Line& line) {
-  std::string_view text = without_brackets(value.text).substr(0, longest_gpu_value);
+  const std::string_view text = without_brackets(value.text).substr(0, longest_gpu_value);
   const bool is_error = is_error_text(text);
   if (!value.field && !is_error) {
     return;
@@ -62,23 +69,29 @@ void store_value(GpuRecord& gpu, const GpuValue& value, const TextContext& conte
     gpu.evidence = evidence;
   }
   // The fabric's status is an NVML return code, so there an error text is the value.
-  if (is_error && value.field != GpuField::fabric_status) {
-    constexpr size_t most_unreadable = 64;
-    if (text.starts_with("GPU is lost")) {
-      gpu.set(GpuField::lost, {std::string(text), evidence});
-    } else if (text.starts_with("GPU requires reset")) {
-      gpu.set(GpuField::refuses_until_reset, {std::string(text), evidence});
-    } else if (gpu.unreadable.size() < most_unreadable) {
-      gpu.unreadable.emplace(value.name.substr(0, longest_gpu_value), evidence);
+  const bool is_status = value.field == GpuField::fabric_status;
+  const std::string_view bare = bare_value(text);
+  if (is_error && !is_status) {
+    store_error(gpu, value, text.starts_with("GPU ") ? text : bare, evidence);
+  } else if (bare == "N/A" || (bare == "Not Supported" && !is_status)) {
+    if (value.field != GpuField::index && value.field != GpuField::address && value.field != GpuField::uuid) {
+      gpu.set(*value.field, {"N/A", evidence});
     }
-    return;
+  } else if (!text.empty() && !is_placeholder(bare)) {
+    const ValueReading reading = shape_of_field(*value.field)(text);
+    if (reading.kind == ValueReading::Kind::understood) {
+      gpu.set(*value.field, {std::string(reading.text), evidence});
+    } else if (reading.kind == ValueReading::Kind::unknown) {
+      note_by_name(gpu.not_understood, value.name, evidence);
+    }
   }
-  if (text == "Not Supported" && value.field != GpuField::fabric_status) {
-    text = "N/A";
+}
+
+void store_not_understood(GpuRecord& gpu, std::string_view name, const Evidence& line) {
+  if (gpu.evidence.source.empty()) {
+    gpu.evidence = line;
   }
-  if (value.field && !is_placeholder(text) && fits_field(*value.field, text)) {
-    gpu.set(*value.field, {std::string(text), evidence});
-  }
+  note_by_name(gpu.not_understood, name, line);
 }
 
 void store_value(GpuRecord& gpu, GpuField field, std::string_view text, const TextContext& context,
@@ -102,6 +115,7 @@ bool is_gpu_uuid(std::string_view text) {
 }
 
 bool is_fabric_state(std::string_view text) {
+  text = without_remarks(text);
   return text == "Completed" || text == "In Progress" || text == "Not Started";
 }
 

@@ -6,7 +6,7 @@
 #include "parsers/facts/gpu_facts.h"
 #include "parsers/formats/text_parser.h"
 
-// The shapes of the values that nvidia-smi prints.
+// How the values that nvidia-smi prints become a GPU's readings.
 namespace topotriage {
 
 struct GpuValue {
@@ -20,7 +20,10 @@ void store_value(GpuRecord& gpu, const GpuValue& value, const TextContext& conte
 void store_value(GpuRecord& gpu, GpuField field, std::string_view text, const TextContext& context,
                  const Line& line);
 
-// "GPU is lost", "GPU requires reset", "Unknown Error" or "ERR!", with or without brackets.
+// For a reading that is cut, or in a form that the parser does not know.
+void store_not_understood(GpuRecord& gpu, std::string_view name, const Evidence& line);
+
+// "GPU is lost", "GPU requires reset", "Unknown Error" or "ERR!", with or without brackets and remarks.
 bool is_error_text(std::string_view text);
 
 bool is_gpu_name(std::string_view text);

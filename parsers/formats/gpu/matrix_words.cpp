@@ -15,6 +15,19 @@ bool is_matrix_separator(char c) {
   return is_space(c) || c == '|' || c == '*' || c == '`';
 }
 
+// "{code}" or "</pre>", which a ticket system glues to the first and the last line.
+bool consume_markup_tag(std::string_view& text) {
+  constexpr size_t longest_tag = 32;
+  if (text.size() < 3 || (text[0] != '{' && text[0] != '<') || (!is_letter(text[1]) && text[1] != '/')) {
+    return false;
+  }
+  const size_t end = text.substr(0, longest_tag).find(text[0] == '{' ? '}' : '>');
+  if (end != std::string_view::npos) {
+    text.remove_prefix(end + 1);
+  }
+  return end != std::string_view::npos;
+}
+
 // The length of the cell that `word` starts with; 0 if there is none.
 size_t leading_cell_size(std::string_view word) {
   constexpr std::array<std::string_view, 8> paths = {"X", "PIX", "PXB", "PHB", "NODE", "SYS", "SOC", "C2C"};
@@ -41,7 +54,11 @@ std::vector<std::string_view> matrix_words(std::string_view text) {
   std::vector<std::string_view> words;
   while (!text.empty() && words.size() < most_matrix_words) {
     consume_while(text, is_matrix_separator);
-    std::string_view word = consume_while(text, [](char c) { return !is_matrix_separator(c); });
+    if (consume_markup_tag(text)) {
+      continue;
+    }
+    std::string_view word = text.substr(0, text.find_first_of(" \t|*`{<", 1));
+    text.remove_prefix(word.size());
     if (contains(word, "[4m")) {
       word = after(word, "[4m");
     }

@@ -1,8 +1,13 @@
 // nvidia-smi -L, and nvlink -s, -e and -R, which put their lines under the same heading.
+#include <algorithm>
+#include <array>
+#include <charconv>
+
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
+#include "parsers/formats/remarks.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
@@ -17,15 +22,35 @@ GPU 0: NVIDIA H100 80GB HBM3 (UUID: GPU-5269b708-678a-b1a8-60f0-c90406537486)
 
 // A sleeping link is trained, and wakes when there is traffic.
 std::optional<bool> link_is_up(std::string_view state) {
+  state = without_remarks(state);
   const std::string lower = to_lower(state);
-  if (lower == "<inactive>" || lower == "inactive") {
+  if (lower == "inactive") {
     return false;
   }
-  if (lower == "<sleep>" || lower == "sleep" || lower == "active") {
+  if (lower == "sleep" || lower == "active") {
     return true;
   }
   const auto speed = state.ends_with(" GB/s") ? parse_leading_number(state) : std::nullopt;
   return speed ? std::optional(*speed > 0) : std::nullopt;
+}
+
+// The counters that DCGM judges. The rest count traffic, or errors that were corrected.
+bool is_link_error_counter(std::string_view name) {
+  constexpr std::array<std::string_view, 14> names = {
+      "Replay Errors", "Recovery Errors", "CRC Errors",
+      // From Blackwell on
+      "Malformed packet Errors", "Buffer overrun Errors", "Rx Errors", "Rx remote Errors",
+      "Rx General Errors", "Local link integrity Errors", "Link recovery successful events",
+      "Link recovery failed events", "Total link recovery events", "Effective Errors", "Symbol Errors"};
+  return std::ranges::find(names, name) != names.end();
+}
+
+// "15e-255" is the driver's zero.
+std::optional<double> parse_bit_error_rate(std::string_view text) {
+  double rate = 0;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), rate);
+  return result.ec == std::errc() && result.ptr == text.data() + text.size() ? std::optional(rate)
+                                                                             : std::nullopt;
 }
 
 class SmiListParser : public TextParser {
@@ -38,7 +63,8 @@ class SmiListParser : public TextParser {
       end_gpu();
       recorder_.end_output();
     }
-    const std::string_view text = trim_left(line.text);
+    std::string_view text = trim_left(line.text);
+    consume(text, "**");  // the whole line in bold
     if (text.starts_with("GPU ")) {
       return read_heading(text, line);
     }
@@ -87,15 +113,17 @@ class SmiListParser : public TextParser {
 
   void start_gpu(std::string_view index, std::string_view name, const Line& line) {
     end_gpu();
+    recorder_.note_command();
     store_value(current_gpu(), GpuField::index, index, context_, line);
     store_value(current_gpu(), GpuField::name, name, context_, line);
   }
 
   bool read_link(std::string_view text, const Line& line) {
     const auto number = parse_integer<uint8_t>(consume_while(text, is_digit));
-    if (!number || !consume(text, ": ")) {
+    if (!number || !consume(text, ":")) {
       return false;
     }
+    text = trim_left(text);
     if (const auto is_up = link_is_up(text)) {
       // The same link again belongs to a GPU whose heading was dropped.
       if (gpu_ && gpu_->links.contains(*number) && gpu_->links[*number].is_up) {
@@ -104,14 +132,29 @@ class SmiListParser : public TextParser {
       link(*number, line).is_up = Seen<bool>{*is_up, context_.evidence(line)};
       return true;
     }
-    const std::string_view name = before(text, ":");
-    const auto count = parse_integer<uint64_t>(trim(after(text, ":")));
-    if (count && (name == "Replay Errors" || name == "Recovery Errors" || name == "CRC Errors" ||
-                  name == "Link recovery failed events")) {
-      link(*number, line).errors[std::string(name)] = {*count, context_.evidence(line)};
-      return true;
+    if (contains(text, ": ") || text.starts_with("Remote Device ")) {
+      return read_counter(*number, before(text, ":"), without_remarks(after(text, ":")), line);
     }
-    return gpu_ && (count || text.starts_with("Remote Device "));
+    // A browser that takes "<inactive>" for a tag leaves nothing at all.
+    if (gpu_ && !is_tentative_) {
+      store_not_understood(*gpu_, "link state", context_.evidence(line));
+    }
+    return gpu_ && !is_tentative_;
+  }
+
+  bool read_counter(int number, std::string_view name, std::string_view value, const Line& line) {
+    const bool is_rate = name == "Effective BER";
+    const auto count = parse_integer<uint64_t>(value);
+    if (const auto rate = is_rate ? parse_bit_error_rate(value) : std::nullopt) {
+      link(number, line).effective_bit_error_rate = Seen<double>{*rate, context_.evidence(line)};
+    } else if (!is_rate && !is_link_error_counter(name)) {
+      return gpu_ && (count || name == "Symbol BER" || name.starts_with("Remote Device "));
+    } else if (count) {
+      link(number, line).errors[std::string(name)] = {*count, context_.evidence(line)};
+    } else if (value != "N/A" && value != "Not Supported") {
+      store_not_understood(current_gpu(), name, context_.evidence(line));
+    }
+    return true;
   }
 
   NvLink& link(int number, const Line& line) {
@@ -147,7 +190,7 @@ Format smi_list_format() {
   return {.name = "nvidia-smi -L or nvlink",
           .sample = smi_list_sample,
           .by_text = make_text_parser<SmiListParser>,
-          .opening = {.starts = {"GPU ", "Link ", "NVML: "}}};
+          .opening = {.starts = {"GPU ", "Link ", "NVML: ", "**Link "}}};
 }
 
 }  // namespace topotriage

@@ -10,6 +10,7 @@
 #include "parsers/formats/gpu/gpu_fields.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
+#include "parsers/formats/remarks.h"
 
 namespace topotriage {
 namespace {
@@ -35,11 +36,12 @@ bool is_query_key(std::string_view text) {
 }
 
 std::optional<QueryEntry> split_query_entry(std::string_view text) {
+  consume(text, "**");  // the whole line in bold
   const size_t colon = text.find(':');
   if (colon == std::string_view::npos || colon == 0) {
     return std::nullopt;
   }
-  const std::string_view key = trim_right(text.substr(0, colon));
+  const std::string_view key = trim_right(before(text.substr(0, colon), "**"));
   if (!is_query_key(key)) {
     return std::nullopt;
   }
@@ -52,7 +54,7 @@ bool is_elision(std::string_view text) {
 
 // A few values say what they are, even when grep has dropped their heading.
 std::optional<GpuField> field_of_orphan(const QueryEntry& entry) {
-  const std::string_view value = entry.value;
+  const std::string_view value = without_remarks(entry.value);
   if (entry.key == "Fabric State" && is_fabric_state(value)) {
     return GpuField::fabric_state;
   }
@@ -91,6 +93,11 @@ bool can_stand_alone(GpuField field, const QueryEntry& entry) {
   }
 }
 
+bool is_sentence(GpuField field, std::string_view value) {
+  return contains(value, " ") && !is_error_text(value) &&
+         shape_of_field(field)(value).kind == ValueReading::Kind::unknown;
+}
+
 class SmiQueryParser : public TextParser {
  public:
   explicit SmiQueryParser(TextContext& context) : context_(context), recorder_(context, GpuView::query) {}
@@ -108,7 +115,7 @@ class SmiQueryParser : public TextParser {
       end_output();
       return true;
     }
-    if (text.starts_with("GPU ") && parse_address(text.substr(4))) {
+    if (text.starts_with("GPU ") && parse_address(without_remarks(text.substr(4)))) {
       end_block();
       block_.emplace();
       block_indent_ = indent_of(line);
@@ -118,8 +125,9 @@ class SmiQueryParser : public TextParser {
     if (const auto entry = split_query_entry(text)) {
       return read_entry(*entry, line);
     }
-    if (is_query_key(text)) {
-      return read_heading(text);
+    if (const std::string_view heading = without_remarks(text);
+        is_query_key(text) || is_query_name(heading)) {
+      return read_heading(is_query_name(heading) ? heading : text);
     }
     if (indent_of(line) <= block_indent_) {
       end_block();
@@ -160,6 +168,11 @@ class SmiQueryParser : public TextParser {
     }
     std::optional<GpuField> field = field_of(entry, line);
     if (field && !block_ && !can_stand_alone(*field, entry)) {
+      field.reset();
+    }
+    // A person may answer "Reset Required:" in a sentence.
+    const bool may_be_prose = !entry.is_padded && (!block_ || indent_of(line) <= block_indent_);
+    if (field && may_be_prose && is_sentence(*field, entry.value)) {
       field.reset();
     }
     if (field) {
@@ -229,7 +242,7 @@ class SmiQueryParser : public TextParser {
     store_value(one_value, {field, entry.key, entry.value}, context_, line);
     if (block_) {
       block_->absorb(one_value);
-    } else if (!one_value.values.empty() || !one_value.unreadable.empty()) {
+    } else if (one_value.has_readings()) {
       recorder_.unnamed(times_seen_[field]++).absorb(one_value);
     }
   }
@@ -263,7 +276,11 @@ class SmiQueryParser : public TextParser {
 
 // What grep leaves may start at any key or heading.
 bool may_open_query(const TextContext& /*context*/, const Line& line) {
-  return is_upper(line.text.front()) && is_query_name(trim_right(before(line.text, ":")));
+  std::string_view text = line.text;
+  if (consume(text, "**")) {
+    text = before(text, "**");
+  }
+  return !text.empty() && is_upper(text.front()) && is_query_name(trim_right(before(text, ":")));
 }
 
 }  // namespace

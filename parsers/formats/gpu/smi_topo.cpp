@@ -54,9 +54,11 @@ class SmiTopoParser : public TextParser {
       return false;
     }
     const bool is_near = matrix_ && line.number <= last_line_ + longest_gap;
-    const bool is_taken = (is_near && (read_row(words, line) || continue_line(words))) ||
-                          read_header(words, line) || (matrix_ && read_nic_legend(words));
+    const bool is_taken =
+        (is_near && (mend_broken_word(line) || read_row(words, line) || continue_line(words, line))) ||
+        read_header(words, line) || (matrix_ && read_nic_legend(words));
     if (is_taken) {
+      last_width_ = contains(line.text, "\t") ? 0 : line.text.size();
       last_line_ = line.number;
     }
     return is_taken;
@@ -86,6 +88,7 @@ class SmiTopoParser : public TextParser {
     matrix_->hides_nvlink = contains(context_.section, " -mp") || contains(context_.section, "--matrix_pci");
     matrix_->evidence = context_.evidence(line);
     is_header_finished_ = columns.is_finished;
+    whole_line_ = line.text;
     return true;
   }
 
@@ -116,11 +119,42 @@ class SmiTopoParser : public TextParser {
     }
     matrix_->rows[label] = {std::move(cells), context_.evidence(line)};
     last_row_ = label;
+    whole_line_ = line.text;
     return true;
   }
 
-  // The rest of a header or a row that a terminal wrapped.
-  bool continue_line(const MatrixWords& words) {
+  // With no tabs left, a terminal's last column can fall inside "GPU7" or "NV18". Both pieces are read again
+  // as one line, unless the second starts a row of its own.
+  bool mend_broken_word(const Line& line) {
+    constexpr size_t terminal_width = 80;
+    constexpr size_t longest_line = 8000;
+    const std::string label = row_label(before(line.text, " "));
+    if (last_width_ != terminal_width || line.number != last_line_ + 1 || is_space(line.text.front()) ||
+        !label.empty() || whole_line_.size() > longest_line) {
+      return false;
+    }
+    const std::string text = whole_line_ + std::string(line.text);
+    if (matrix_->rows.empty()) {
+      return read_header(matrix_words(text), {text, matrix_->evidence.line.value_or(0)});
+    }
+    const auto broken = matrix_->rows.extract(last_row_);
+    if (read_row(matrix_words(text), {text, broken.mapped().evidence.line.value_or(0)})) {
+      return true;
+    }
+    matrix_->rows.emplace(broken.key(), broken.mapped());
+    return false;
+  }
+
+  // The rest of a header or a row that a terminal wrapped between words.
+  bool continue_line(const MatrixWords& words, const Line& line) {
+    if (!add_to_last_line(words)) {
+      return false;
+    }
+    whole_line_.append(" ").append(line.text);
+    return true;
+  }
+
+  bool add_to_last_line(const MatrixWords& words) {
     constexpr size_t most_columns = 600;
     if (matrix_->rows.empty()) {
       if (is_header_finished_ || words[0].starts_with("GPU0") || matrix_->columns.size() > most_columns) {
@@ -204,6 +238,8 @@ class SmiTopoParser : public TextParser {
   std::optional<MatrixRecord> matrix_;
   bool is_header_finished_ = false;
   std::string last_row_;
+  std::string whole_line_;  // the header or the last row, with all its pieces so far
+  size_t last_width_ = 0;
   uint64_t last_line_ = 0;
 };
 

@@ -5,6 +5,7 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
+#include "parsers/formats/remarks.h"
 
 namespace topotriage {
 namespace {
@@ -93,6 +94,7 @@ class IbstatParser : public TextParser {
     if (value.empty()) {
       return is_other_ibstat_key(key) || key == "ca type" || key == "firmware version";
     }
+    value = without_remarks(value);
     const Seen<std::string> seen{std::string(value), context_.evidence(line)};
     if (key == "ca type") {
       adapter_->chip = value;

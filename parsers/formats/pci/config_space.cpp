@@ -228,8 +228,8 @@ class ConfigDecoder {
   }
 
   template <typename Value>
-  void mark_absent(const CapabilityList<ExtendedCapability>& list, ExtendedCapability id, Fact<Value>& fact,
-                   std::string_view text) const {
+  void mark_absent(const CapabilityList<ExtendedCapability>& list, ExtendedCapability id,
+                   BoxedFact<Value>& fact, std::string_view text) const {
     if (!list.offsets.contains(id)) {
       fact = seen(Value{}, text);
     }

@@ -1,12 +1,15 @@
-// lspci's list of functions, from plain to -nnDvvvxxxx, and nvidia-bug-report's stand-in for it.
+// lspci's list of functions, from plain to -nnDvvvxxxx, with -m, -vmm or -P too, and nvidia-bug-report's
+// stand-in for it.
 #include <algorithm>
 #include <set>
+#include <string>
+#include <utility>
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
 #include "parsers/formats/log/log_prefix.h"
 #include "parsers/formats/pci/lspci_block.h"
-#include "parsers/formats/pci/lspci_names.h"
+#include "parsers/formats/pci/lspci_heading.h"
 
 namespace topotriage {
 namespace {
@@ -17,34 +20,6 @@ constexpr std::string_view lspci_sample = R"(
 4c:00.0 0302: 10de:2330 (rev a1)
 0000:5d:00.0 0302: Vendor 10de Device 2330 (rev a1)
 )";
-
-// Prose can start with an address too, so a class that we cannot name is taken only in a running listing.
-std::optional<PciFunction> parse_lspci_heading(std::string_view text, bool is_in_listing) {
-  const std::string_view word = before(text, " ");
-  // With -PP the bridges above come first, and only the first has a domain: "0008:00:01.0/01:00.0".
-  std::optional<Address> address = contains(word, ".") ? parse_address(base_name(word)) : std::nullopt;
-  const std::string_view rest = trim_left(after(text, " "));
-  if (!address || !contains(rest, ": ")) {
-    return std::nullopt;
-  }
-  const std::string_view class_name = before(rest, ": ");
-  const std::optional<uint16_t> class_id = parse_class_name(class_name);
-  constexpr size_t longest_class_name = 48;
-  const bool could_be_class =
-      !class_name.empty() && is_upper(class_name.front()) && class_name.size() < longest_class_name;
-  if (!class_id && !(could_be_class && (is_in_listing || class_name.ends_with(" controller")))) {
-    return std::nullopt;
-  }
-  address->domain = parse_address(before(word, "/")).value_or(*address).domain;
-  PciFunction function;
-  function.address = *address;
-  constexpr uint16_t class_of_all_ones = 0xffff;
-  if (class_id && class_id != class_of_all_ones) {
-    function.class_code = uint32_t{*class_id} << 8U;
-  }
-  read_device_description(trim_left(after(rest, ": ")), function);
-  return function;
-}
 
 bool is_filtered_command(std::string_view command) {
   if (!contains(command, "lspci ")) {
@@ -104,6 +79,9 @@ class LspciParser : public TextParser {
       section_number_ = context_.section_number;
     }
     const std::string_view text = trim_left(line.text);
+    if (read_record(text, line)) {
+      return true;
+    }
     if (text.empty()) {
       if (block_) {
         block_->mark_end();
@@ -121,55 +99,117 @@ class LspciParser : public TextParser {
   }
 
   void finish() override {
+    close_record();
+    end_listing();
+  }
+
+ private:
+  void end_listing() {
     const bool ends_inside_block =
         block_ && block_->is_verbose() && !block_->has_end() && !block_->is_past_capabilities();
     close_block();
     if (!listing_.functions.empty()) {
       close_listing(ends_inside_block);
     }
+    if (listing_.unplaced > 0) {
+      context_.report(
+          ErrorType::dump_malformed,
+          fmt::format(
+              "lspci -P hides the bus numbers of {}, which were not checked; run it with -PP, or without -P",
+              count_of(listing_.unplaced, "function")));
+    }
     listing_ = {};
   }
 
- private:
   // What is known of the listing so far.
   struct OpenListing {
     std::vector<PciFunction> functions;
     std::set<std::string> closing_words;  // how the last lines of whole blocks start
+    SecondaryBuses secondary_buses;
+    size_t unplaced = 0;  // by -P
+    bool shows_paths = false;
     bool is_filtered = false;
     bool is_verbose = false;
     bool shows_drivers = false;  // `lspci -F` and old versions print none
   };
 
-  bool read_heading(std::string_view text, const Line& line) {
-    std::optional<PciFunction> function = parse_lspci_heading(text, block_ && line.number <= last_line_ + 2);
-    if (!function) {
-      return false;
+  // A function of -vmm, whose lines are still coming.
+  struct OpenRecord {
+    std::string place;
+    std::string first_line;
+    uint64_t number = 0;
+    LspciRecord values;
+  };
+
+  // -vm, which is older, opens with "Device:" too.
+  bool read_record(std::string_view text, const Line& line) {
+    const std::string_view place = trim_left(after(text, ":"));
+    const bool is_opening =
+        (text.starts_with("Slot:") || text.starts_with("Device:")) && parse_lspci_place(place, {});
+    if (record_ && !is_opening && record_->values.read(text)) {
+      return true;
     }
+    close_record();
+    if (is_opening) {
+      record_ = {std::string(place), std::string(TextContext::excerpt(line)), line.number, {}};
+    }
+    return false;
+  }
+
+  void close_record() {
+    if (const std::optional<OpenRecord> record = std::exchange(record_, std::nullopt)) {
+      const Line line{record->first_line, record->number};
+      if (std::optional<PciFunction> function = record->values.function(context_.evidence(line))) {
+        start_function(record->place, std::move(*function), line);
+      }
+    }
+  }
+
+  bool read_heading(std::string_view text, const Line& line) {
+    const std::string_view place = before(text, " ");
+    std::optional<PciFunction> function =
+        parse_lspci_place(place, {})
+            ? parse_lspci_description(trim_left(after(text, " ")), block_ && line.number <= last_line_ + 2)
+            : std::nullopt;
+    if (function) {
+      start_function(place, std::move(*function), line);
+    }
+    return function.has_value();
+  }
+
+  void start_function(std::string_view first_word, PciFunction function, const Line& line) {
     if (block_) {
       block_->mark_successor();
       listing_.closing_words.insert(last_word_);
     }
     close_block();
-    // Addresses only rise, so a fall starts the output of another command.
-    if (!listing_.functions.empty() && function->address <= listing_.functions.back().address) {
-      finish();
+    const LspciPlace place = parse_lspci_place(first_word, listing_.secondary_buses).value_or(LspciPlace());
+    if (!place.address) {
+      ++listing_.unplaced;
+      return;
     }
+    function.address = *place.address;
+    function.parent = place.parent;
+    // Addresses only rise, so a fall starts the output of another command.
+    if (!listing_.functions.empty() && function.address <= listing_.functions.back().address) {
+      end_listing();
+    }
+    listing_.shows_paths = listing_.shows_paths || place.parent;
     last_line_ = line.number;
     if (!context_.facts.has_room_for_record(context_.facts.pci.function_count, context_.source)) {
-      return true;
+      return;
     }
     ++context_.facts.pci.function_count;
     if (listing_.functions.empty()) {
       listing_.is_filtered = is_filtered_command(context_.section);
     }
-    function->evidence = context_.evidence(line);
-    if (function->revision == 0xff) {
-      function->reads_all_ones = Seen<bool>{true, function->evidence};
+    function.evidence = context_.evidence(line);
+    if (function.revision == 0xff) {
+      function.reads_all_ones = Seen<bool>{true, function.evidence};
     }
-    block_.emplace(context_, std::move(*function));
+    block_.emplace(context_, std::move(function));
     heading_indentation_ = indentation_of(line.text);
     has_details_ = false;
-    return true;
   }
 
   bool read_detail(const Line& line) {
@@ -205,11 +245,15 @@ class LspciParser : public TextParser {
     listing_.shows_drivers = listing_.shows_drivers || block_->has_kernel_lines();
     listing_.functions.push_back(std::move(*block_).finish());
     block_.reset();
+    if (const PciFunction& function = listing_.functions.back(); function.buses) {
+      listing_.secondary_buses[function.address] = function.buses->secondary;
+    }
   }
 
   void close_listing(bool ends_inside_block) {
     std::vector<PciFunction>& functions = listing_.functions;
-    const bool is_machine = !listing_.is_filtered && has_variety_of_machine(functions);
+    const bool is_machine =
+        !listing_.is_filtered && listing_.unplaced == 0 && has_variety_of_machine(functions);
     const bool lacks_end = is_machine && has_link_past_end(functions);
     const PciFunction& last = functions.back();
     // A paste often loses its last blank line. But a block ends as others did, and NVIDIA's devices end with
@@ -239,12 +283,13 @@ class LspciParser : public TextParser {
                              });
     context_.facts.pci.listings.push_back(
         {PciFormat::lspci, context_.source, is_machine && !lacks_end && !is_cut && !may_be_cut,
-         is_machine && has_details && places_bridges, false, std::move(functions)});
+         is_machine && (listing_.shows_paths || (has_details && places_bridges)), false,
+         std::move(functions)});
   }
 
   // "Width x1" may be the start of "Width x16".
   void forget_last_line(PciFunction& function) const {
-    for (Fact<LinkMode>* link : {&function.link, &function.link_limit}) {
+    for (BoxedFact<LinkMode>* link : {&function.link, &function.link_limit}) {
       if (*link && (*link)->evidence.line == last_line_ && (*link)->evidence.text.ends_with("x1")) {
         link->reset();
       }
@@ -253,6 +298,7 @@ class LspciParser : public TextParser {
 
   TextContext& context_;
   OpenListing listing_;
+  std::optional<OpenRecord> record_;
   std::optional<LspciBlock> block_;
   size_t heading_indentation_ = 0;
   uint64_t last_line_ = 0;
@@ -270,11 +316,13 @@ bool may_open_lspci(const TextContext& /*context*/, const Line& line) {
 }  // namespace
 
 Format lspci_format() {
-  return {.name = "lspci",
-          .sample = lspci_sample,
-          .by_text = make_text_parser<LspciParser>,
-          .opening = {.starts = {"ACSCtl:", "LnkSta:", "LnkCap:"}, .test = may_open_lspci},
-          .for_redact = {.layout = LineLayout::hex_rows}};
+  return {
+      .name = "lspci",
+      .sample = lspci_sample,
+      .by_text = make_text_parser<LspciParser>,
+      .opening = {.starts = {"ACSCtl:", "LnkSta:", "LnkCap:", "Slot:", "Device:"}, .test = may_open_lspci},
+      .for_redact = {.context = {{1, R"(^(?:Slot|Device):\s+[[:xdigit:]:./]+$)"}},
+                     .layout = LineLayout::hex_rows}};
 }
 
 }  // namespace topotriage

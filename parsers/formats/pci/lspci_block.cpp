@@ -7,6 +7,7 @@
 #include "parsers/formats/pci/hex_dump.h"
 #include "parsers/formats/pci/lspci_names.h"
 #include "parsers/formats/pci/vpd.h"
+#include "parsers/formats/remarks.h"
 
 namespace topotriage {
 namespace {
@@ -23,7 +24,8 @@ std::optional<uint32_t> parse_lspci_flags(std::string_view text, std::span<const
                                           size_t needed) {
   uint32_t value = 0;
   size_t found = 0;
-  for (const std::string_view word : split_words(text)) {
+  for (std::string_view word : split_words(text)) {
+    word = without_remarks(word);
     for (const NamedBit& bit : bits) {
       if (word.size() == bit.name.size() + 1 && word.starts_with(bit.name)) {
         value |= word.ends_with('+') ? bit.mask : 0;
@@ -37,6 +39,22 @@ std::optional<uint32_t> parse_lspci_flags(std::string_view text, std::span<const
 std::optional<uint16_t> parse_acs_flags(std::string_view text) {
   const std::optional<uint32_t> flags = parse_lspci_flags(text, acs_bit_names(), acs_bit_names().size());
   return flags ? std::optional(static_cast<uint16_t>(*flags)) : std::nullopt;
+}
+
+bool is_flag_register(std::string_view key) {
+  return key == "ACSCap" || key == "ACSCtl" || key == "UESta" || key == "UEMsk" || key == "UESvrt" ||
+         key == "CESta";
+}
+
+// The last may be cut, if it is not the only one.
+bool is_run_of_flags(std::string_view text) {
+  std::vector<std::string_view> words = split_words(text);
+  if (words.size() > 1) {
+    words.pop_back();
+  }
+  return !contains(text, ":") && std::ranges::all_of(words, [](std::string_view word) {
+    return word.ends_with('+') || word.ends_with('-');
+  });
 }
 
 PortType port_type_of_words(std::string_view text) {
@@ -57,6 +75,9 @@ PortType port_type_of_words(std::string_view text) {
 
 // "Speed 32GT/s (ok), Width x16 (ok)"
 std::optional<LinkMode> parse_lspci_link(std::string_view text) {
+  std::string plain(text);
+  std::erase(plain, '*');  // "Width **x8**"
+  text = plain;
   const std::optional<int> width = number_after(text, "Width x");
   if (!width) {
     return std::nullopt;
@@ -67,7 +88,10 @@ std::optional<LinkMode> parse_lspci_link(std::string_view text) {
 }  // namespace
 
 bool LspciBlock::read(const Line& line) {
-  const std::string_view text = trim_left(line.text);
+  std::string_view text = trim_left(line.text);
+  if (text.size() > 2) {
+    consume(text, "**");  // the whole line in bold
+  }
   const std::string_view key = before(text, ":");
   const std::string_view value = trim_left(after(text, ":"));
   if (is_hex_digit(text.front()) && read_config_row(text, config_)) {
@@ -76,7 +100,8 @@ bool LspciBlock::read(const Line& line) {
     function_.reads_all_ones = Seen<bool>{true, context_->evidence(line)};
   } else if (text.starts_with("Memory at ")) {
     read_region(std::nullopt, text, line);
-  } else if (!read_general(key, value, line) && !read_register(key, value, line) && !read_vpd(text, line)) {
+  } else if (!continue_flags(text, line) && !read_general(key, value, line) &&
+             !read_register(key, value, line) && !read_vpd(text, line)) {
     return false;
   }
   has_end_ = false;
@@ -172,16 +197,14 @@ bool LspciBlock::read_register(std::string_view key, std::string_view value, con
     }
   } else if (key == "SltSta") {
     function_.is_slot_occupied = contains(value, "PresDet+");
-  } else if (key == "ACSCap") {
-    acs_supported_ = parse_acs_flags(value);
-  } else if (key == "ACSCtl") {
-    if (const std::optional<uint16_t> control = parse_acs_flags(value)) {
-      keep_first(function_.acs, Acs{true, acs_supported_.value_or(acs_bit::all), *control}, line);
-    }
+  } else if (is_flag_register(key)) {
+    const bool is_first =
+        flags_.try_emplace(std::string(key), FlagRegister{std::string(value), context_->evidence(line)})
+            .second;
+    open_flags_ = is_first ? key : "";
+    open_flags_line_ = line.number;
   } else if (key == "ATSCtl") {
     function_.ats = Seen<Ats>{{true, contains(value, "Enable+")}, context_->evidence(line)};
-  } else if (key == "UESta" || key == "UEMsk" || key == "CESta") {
-    read_aer(key, value, line);
   } else if (key == "IOVCtl" || key == "Initial VFs" || key == "VF offset") {
     read_sriov(line.text);
   } else {
@@ -190,20 +213,49 @@ bool LspciBlock::read_register(std::string_view key, std::string_view value, con
   return true;
 }
 
-// The three lines come in this order. Newer versions wrap the first two after "MalfTLP".
-void LspciBlock::read_aer(std::string_view key, std::string_view value, const Line& line) {
-  if (key == "UESta") {
-    uncorrectable_ = Seen<uint32_t>{parse_lspci_flags(value, uncorrectable_error_names(), 0).value_or(0),
-                                    context_->evidence(line)};
-  } else if (key == "UEMsk" && uncorrectable_) {
-    uncorrectable_->value &= ~parse_lspci_flags(value, uncorrectable_error_names(), 0).value_or(0);
-  } else if (uncorrectable_ && !function_.aer) {
-    if (const auto bits =
-            parse_lspci_flags(value, correctable_error_names(), correctable_error_names().size())) {
-      function_.aer =
-          Seen<AerStatus>{{true, *bits, uncorrectable_->value},
-                          uncorrectable_->value != 0 ? uncorrectable_->evidence : context_->evidence(line)};
-    }
+bool LspciBlock::continue_flags(std::string_view text, const Line& line) {
+  constexpr size_t longest_register = 1000;
+  const auto flags = flags_.find(open_flags_);
+  if (flags == flags_.end() || line.number != open_flags_line_ + 1 || !is_run_of_flags(text) ||
+      flags->second.text.size() > longest_register) {
+    return false;
+  }
+  FlagRegister& open = flags->second;
+  if (open_flags_ == "UESta" && !contains(open.text, "+") && contains(text, "+")) {
+    open.evidence = context_->evidence(line);
+  }
+  const bool is_inside_word = !open.text.ends_with('+') && !open.text.ends_with('-');
+  open.text.append(is_inside_word ? "" : " ").append(text);
+  open_flags_line_ = line.number;
+  return true;
+}
+
+void LspciBlock::decode_acs() {
+  const auto control = flags_.find("ACSCtl");
+  const auto supported = flags_.find("ACSCap");
+  if (const auto bits = control == flags_.end() ? std::nullopt : parse_acs_flags(control->second.text)) {
+    const auto supported_bits =
+        supported == flags_.end() ? std::nullopt : parse_acs_flags(supported->second.text);
+    function_.acs = Seen<Acs>{{true, supported_bits.value_or(acs_bit::all), *bits}, control->second.evidence};
+  }
+}
+
+void LspciBlock::decode_aer() {
+  const auto status = flags_.find("UESta");
+  const auto corrected = flags_.find("CESta");
+  if (status == flags_.end() || corrected == flags_.end()) {
+    return;
+  }
+  const auto uncorrectable_bits = [](const FlagRegister& flags) {
+    return parse_lspci_flags(flags.text, uncorrectable_error_names(), 0).value_or(0);
+  };
+  const auto mask = flags_.find("UEMsk");
+  const uint32_t uncorrected =
+      uncorrectable_bits(status->second) & ~(mask == flags_.end() ? 0 : uncorrectable_bits(mask->second));
+  if (const auto bits = parse_lspci_flags(corrected->second.text, correctable_error_names(),
+                                          correctable_error_names().size())) {
+    function_.aer =
+        Seen<AerStatus>{{true, *bits, uncorrected}, (uncorrected != 0 ? status : corrected)->second.evidence};
   }
 }
 
@@ -253,6 +305,8 @@ void LspciBlock::mark_absent_capabilities() {
 }
 
 PciFunction LspciBlock::finish() && {
+  decode_acs();
+  decode_aer();
   const bool shows_all_capabilities = is_verbose_ && (has_end_ || is_past_capabilities_) &&
                                       has_capabilities_ && !was_access_denied_ && !function_.damage;
   if (shows_all_capabilities) {

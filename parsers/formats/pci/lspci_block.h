@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,9 +38,15 @@ class LspciBlock {
   PciFunction finish() &&;
 
  private:
+  // "SrcValid+ TransBlk- ...", which lspci itself wraps from 3.13 on, and a terminal at any time.
+  struct FlagRegister {
+    std::string text;
+    Evidence evidence;  // the first line, or the first with a "+"
+  };
+
   // After grep, a repeated key belongs to a function whose first line is gone.
   template <typename Value>
-  void keep_first(Fact<Value>& fact, Value value, const Line& line) const {
+  void keep_first(BoxedFact<Value>& fact, Value value, const Line& line) const {
     if (!fact) {
       fact = Seen<Value>{std::move(value), context_->evidence(line)};
     }
@@ -52,15 +59,18 @@ class LspciBlock {
                       const Line& line);
   void read_capability(std::string_view value, const Line& line);
   void read_region(std::optional<int> number, std::string_view value, const Line& line);
-  void read_aer(std::string_view key, std::string_view value, const Line& line);
+  bool continue_flags(std::string_view text, const Line& line);
+  void decode_acs();
+  void decode_aer();
   void read_sriov(std::string_view text);
   void mark_absent_capabilities();
 
   const TextContext* context_;
   PciFunction function_;
   std::string config_;
-  std::optional<uint16_t> acs_supported_;
-  Fact<uint32_t> uncorrectable_;
+  std::map<std::string, FlagRegister, std::less<>> flags_;  // by lspci's label
+  std::string open_flags_;  // the label of the line above, if the next may continue it
+  uint64_t open_flags_line_ = 0;
   SriovLayout sriov_;
   int next_bar_ = 0;
   bool are_vfs_enabled_ = false;

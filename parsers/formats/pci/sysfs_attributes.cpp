@@ -111,7 +111,7 @@ class AttributeDecoder {
     constexpr uint64_t is_memory = 0x200;
     constexpr uint64_t is_unset = 0x20000000;
     constexpr size_t bar_count = 6;
-    Fact<std::vector<int>>& bars = function_.unassigned_bars;
+    BoxedFact<std::vector<int>>& bars = function_.unassigned_bars;
     const std::vector<std::string_view> lines = split(value("resource"), '\n');
     if (lines.size() <= bar_count) {
       if (bars && bars->value.empty()) {

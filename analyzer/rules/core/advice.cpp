@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string_view>
 
 #include <fmt/ranges.h>
@@ -15,26 +16,29 @@ namespace {
 constexpr std::string_view reset_of_all = "sudo nvidia-smi --gpu-reset";
 constexpr std::string_view reset_warning = "# This resets all GPUs of the host, so stop every GPU job first.";
 
-bool has_nvlink_from_before_ampere(const Machine& machine) {
-  constexpr std::array<std::string_view, 6> models = {"P100",   "V100",      "SXM3",
-                                                      "RTX 20", "TITAN RTX", "Quadro RTX"};
-  const auto is_old = [&](std::string_view name) {
-    return std::ranges::any_of(models, [&](std::string_view model) { return contains(name, model); });
-  };
-  const bool are_linked = machine.platform.is_switched || (machine.matrix && machine.matrix->max_nvlinks > 0);
-  for (const Gpu* gpu : machine.gpus.records()) {
-    const PciDevice* device = gpu->address ? machine.pci.find(*gpu->address) : nullptr;
-    if ((are_linked || gpu->active_nvlinks() > 0) &&
-        is_old(gpu->name.value_or(device == nullptr ? "" : device->model))) {
-      return true;
-    }
+bool has_nvlink_from_before_ampere(const Machine& machine, const std::string& id) {
+  const std::optional<Address> address = parse_address(id);
+  const Gpu* gpu =
+      address ? machine.gpus.at_address(*address) : machine.gpus.at_index(parse_integer(id).value_or(-1));
+  if (machine.platform.mount == GpuMount::mesh && !machine.platform.has_one_gpu) {
+    return true;
   }
-  return machine.platform.mount == GpuMount::mesh && !machine.platform.has_one_gpu;
+  if (gpu == nullptr) {
+    return false;
+  }
+  constexpr std::array<std::string_view, 6> old_models = {"P100",   "V100",      "SXM3",
+                                                          "RTX 20", "TITAN RTX", "Quadro RTX"};
+  const PciDevice* device = address ? machine.pci.find(*address) : nullptr;
+  const std::string name = gpu->name.value_or(device == nullptr ? "" : device->model);
+  const bool is_linked = machine.platform.is_switched ||
+                         (machine.matrix && machine.matrix->max_nvlinks > 0) || gpu->active_nvlinks() > 0;
+  return is_linked &&
+         std::ranges::any_of(old_models, [&](std::string_view model) { return contains(name, model); });
 }
 
 // Why nvidia-smi would refuse to reset one GPU by itself; empty if it would not.
-std::string_view obstacle_to_single_reset(const Machine& machine) {
-  if (has_nvlink_from_before_ampere(machine)) {
+std::string_view obstacle_to_single_reset(const Machine& machine, const std::string& id) {
+  if (has_nvlink_from_before_ampere(machine, id)) {
     return "# A GPU from before Ampere can be reset only together with its NVLink peers.";
   }
   const Fact<bool>& is_active = machine.services.fabric_manager.is_active;
@@ -89,7 +93,7 @@ void leave_hardware_to_host(Finding& finding) {
 }  // namespace
 
 std::vector<std::string> gpu_reset_commands(const Machine& machine, const std::vector<std::string>& ids) {
-  std::string_view reason = obstacle_to_single_reset(machine);
+  std::string_view reason = obstacle_to_single_reset(machine, ids.empty() ? "" : ids.front());
   if (reason.empty() && !ids.empty()) {
     return {fmt::format("{} -i {}", reset_of_all, fmt::join(ids, ","))};
   }

@@ -19,6 +19,7 @@ struct Change {
   std::string before;
   std::string after;
   std::optional<Address> port;  // above a device that went away, if the port is still there
+  std::string host;             // only where several are compared
 };
 
 struct Difference {
@@ -35,6 +36,7 @@ struct Difference {
   size_t fields_compared = 0;
   size_t devices_matched = 0;
   bool is_same_host = false;
+  bool has_several_hosts = false;
 
   bool is_empty() const { return changes.empty() && new_findings.empty() && resolved_findings.empty(); }
 };

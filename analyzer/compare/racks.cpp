@@ -1,7 +1,9 @@
 #include "analyzer/compare/racks.h"
 
 #include <algorithm>
+#include <memory>
 
+#include "analyzer/compare/field_words.h"
 #include "parsers/facts/text.h"
 #include "parsers/rulebook/rulebook.h"
 #include "rulegen/ids.h"
@@ -45,7 +47,21 @@ void add_rack_outlier(Fleet& fleet, size_t tray, const std::string& field, const
   fleet.outliers.push_back({tray, std::nullopt, "host", field, value, usual.value, usual.count, usual.total});
 }
 
-void add_rack_cause(FleetMachine& machine, Code code, const Policy& policy) {
+// The codes' own words speak of the GPUs within one node.
+FindingWords words_for_stray(const Outlier& outlier) {
+  const std::string message =
+      fmt::format("This tray differs from {} of {} in its rack: {}.", outlier.usual_count,
+                  outlier.known_count, field_in_words(outlier.field));
+  return {message,
+          outlier.field.starts_with("imex")
+              ? "Give this tray the rack's nodes_config.cfg, in the same order, and restart nvidia-imex."
+              : "Unless the tray was set apart on purpose, have the rack's operator add its GPUs to the "
+                "rack's partition in NMX-C, then reset them."};
+}
+
+void add_rack_cause(FleetMachine& machine, const Outlier& outlier, const Policy& policy) {
+  const Code code =
+      outlier.field.starts_with("imex") ? code::imex_config_invalid : code::fabric_clique_mismatch;
   SnapshotFinding finding{.code = std::string(code.name),
                           .severity = Severity::warning,
                           .action = builtin_rulebook().find_code(code)->action};
@@ -53,7 +69,11 @@ void add_rack_cause(FleetMachine& machine, Code code, const Policy& policy) {
     return;
   }
   if (machine.find_cause(code) == nullptr) {
-    machine.findings.push_back({finding.code, finding.severity, finding.action});
+    machine.findings.push_back(
+        {.code = finding.code,
+         .severity = finding.severity,
+         .action = finding.action,
+         .details = std::make_shared<FindingDetails>(FindingDetails{.words = words_for_stray(outlier)})});
   }
   machine.verdict = worsened(machine.verdict, finding.severity);
 }
@@ -125,9 +145,7 @@ void check_racks(Fleet& fleet, const Policy& policy) {
   }
   for (size_t i = first_rack_outlier; i < fleet.outliers.size(); ++i) {
     const Outlier& outlier = fleet.outliers[i];
-    add_rack_cause(
-        fleet.machines[outlier.machine],
-        outlier.field.starts_with("imex") ? code::imex_config_invalid : code::fabric_clique_mismatch, policy);
+    add_rack_cause(fleet.machines[outlier.machine], outlier, policy);
   }
   for (auto& [key, trays] : by_clique) {
     fleet.cliques.push_back({key.first, key.second, std::move(trays)});

@@ -184,9 +184,7 @@ std::vector<Snapshot> several_saved_hosts(const SavedMembers& report, const Save
     const std::optional<std::string> name = saved_name(finding.at("host"));
     Snapshot& snapshot = by_name.try_emplace(name, Snapshot{.host = name}).first->second;
     snapshot.findings.push_back(saved_finding(finding));
-    if (!name) {
-      snapshot.verdict = worsened(snapshot.verdict, snapshot.findings.back().severity);
-    }
+    snapshot.verdict = worsened(snapshot.verdict, snapshot.findings.back().severity);
   }
   std::vector<Snapshot> snapshots;
   for (auto& [name, snapshot] : by_name) {

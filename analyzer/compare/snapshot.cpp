@@ -276,8 +276,33 @@ Snapshot snapshot_of(const Diagnosis& diagnosis) {
 
 std::vector<Snapshot> snapshots_of(const Diagnosis& diagnosis) {
   std::vector<Snapshot> snapshots;
-  snapshots.push_back(snapshot_of(diagnosis));
+  if (diagnosis.hosts.empty()) {
+    snapshots.push_back(snapshot_of(diagnosis));
+    return snapshots;
+  }
+  // The whole has every host's findings, and also those that only the hosts together show.
+  std::map<std::string, Snapshot> by_name;
+  for (const Diagnosis& host : diagnosis.hosts) {
+    Snapshot& snapshot = by_name[host.machine.host.name.value_or("")] = snapshot_of(host);
+    snapshot.findings.clear();
+  }
+  for (const Finding& finding : diagnosis.findings) {
+    Snapshot& snapshot = by_name[finding.host];
+    snapshot.findings.push_back(snapshot_of(finding));
+    snapshot.verdict = worsened(snapshot.verdict, finding.severity);
+  }
+  for (auto& [name, snapshot] : by_name) {
+    snapshot.host = name.empty() ? std::nullopt : std::optional(name);
+    snapshot.errors = diagnosis.machine.errors;
+    snapshots.push_back(std::move(snapshot));
+  }
   return snapshots;
+}
+
+const Snapshot* only_host_with_devices(const std::vector<Snapshot>& hosts) {
+  const auto has_devices = [](const Snapshot& host) { return !host.devices.empty(); };
+  return std::ranges::count_if(hosts, has_devices) == 1 ? &*std::ranges::find_if(hosts, has_devices)
+                                                        : nullptr;
 }
 
 Verdict worsened(Verdict verdict, Severity severity) {

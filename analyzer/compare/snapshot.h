@@ -45,6 +45,7 @@ struct SnapshotFinding {
   bool is_root_cause = true;
   Action action = Action::none;
   FindingWords words;
+  std::string host;  // only where several are compared
 
   bool operator==(const SnapshotFinding&) const = default;
 };
@@ -97,8 +98,11 @@ Snapshot snapshot_of(const Machine& machine);
 SnapshotFinding snapshot_of(const Finding& finding);
 Snapshot snapshot_of(const Diagnosis& diagnosis);
 
-// One for each host.
+// One for each host, and a nameless one for findings that are of no one host.
 std::vector<Snapshot> snapshots_of(const Diagnosis& diagnosis);
+
+// A bundle's logs may name other hosts. Null if none of them, or several, show devices.
+const Snapshot* only_host_with_devices(const std::vector<Snapshot>& hosts);
 
 // The verdict of a machine that has one more finding.
 Verdict worsened(Verdict verdict, Severity severity);

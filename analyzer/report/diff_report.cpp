@@ -21,10 +21,15 @@ std::string difference_phrase(const Difference& difference) {
                      difference.resolved_findings.size(), extent);
 }
 
+std::string host_prefix(const std::string& host) {
+  return host.empty() ? "" : host + ": ";
+}
+
 Table change_table(const Difference& difference) {
   Table table = {{"Device", "Setting", "Before", "After"}};
   for (const Change& change : difference.changes) {
-    table.push_back({change.device ? fmt::format("{} {}", *change.device, change.name) : change.name,
+    table.push_back({host_prefix(change.host) +
+                         (change.device ? fmt::format("{} {}", *change.device, change.name) : change.name),
                      field_in_words(change.field), value_in_words(change.field, change.before),
                      value_in_words(change.field, change.after)});
   }
@@ -42,8 +47,8 @@ std::vector<std::pair<std::string, std::string>> difference_notes(const Differen
       for (const Address device : finding.devices) {
         devices.push_back(to_string(device));
       }
-      notes.emplace_back(label, fmt::format("{} ({}) {}{}", finding.code, to_string(finding.severity),
-                                            list_in_words(devices, 3), remark));
+      notes.emplace_back(label, fmt::format("{}{} ({}) {}{}", host_prefix(finding.host), finding.code,
+                                            to_string(finding.severity), list_in_words(devices, 3), remark));
     }
   };
   for (const InputError& error : difference.errors) {
@@ -70,8 +75,10 @@ std::vector<std::pair<std::string, std::string>> difference_notes(const Differen
 
 Json compared_findings_json(const std::vector<SnapshotFinding>& findings) {
   return json_list(findings, [](const SnapshotFinding& finding) {
-    return Json{
-        {"code", finding.code}, {"severity", to_string(finding.severity)}, {"devices", finding.devices}};
+    return Json{{"code", finding.code},
+                {"severity", to_string(finding.severity)},
+                {"devices", finding.devices},
+                {"host", or_null(finding.host)}};
   });
 }
 
@@ -80,7 +87,8 @@ Json change_json(const Change& change) {
           {"name", change.name},
           {"field", change.field},
           {"before", field_value_json(change.field, change.before)},
-          {"after", field_value_json(change.field, change.after)}};
+          {"after", field_value_json(change.field, change.after)},
+          {"host", or_null(change.host)}};
 }
 
 }  // namespace
@@ -89,7 +97,9 @@ std::string diff_text(const Difference& difference, const std::string& title, Te
   constexpr size_t label_width = 10;
   Terminal out(style);
   out.put(title, Tone::strong)
-      .put(difference.is_same_host ? "   one host" : "   not known to be one host, so serials are left out",
+      .put(difference.has_several_hosts ? "   several hosts, paired by name"
+           : difference.is_same_host    ? "   one host"
+                                        : "   not known to be one host, so serials are left out",
            Tone::faint)
       .end_line();
   out.put(difference_phrase(difference),

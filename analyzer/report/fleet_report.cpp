@@ -201,6 +201,9 @@ std::string departure_phrase(const Departure& departure) {
   if (departure.field == presence_field) {
     return subject + (departure.value == "true" ? "is extra" : "is missing");
   }
+  if (departure.field == "responds" && departure.value == "false") {
+    return subject + "does not respond";
+  }
   const bool is_other_product = !departure.device && departure.field == "product";
   return fmt::format("{}{} is {}; the baseline has {}{}", subject, field_in_words(departure.field),
                      value_in_words(departure.field, departure.value),

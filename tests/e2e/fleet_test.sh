@@ -66,3 +66,23 @@ expect_text out inconclusive
 
 expect_exit 1 topotriage diff "$fixtures/hgx-h100" "$fixtures/hgx-h100-gpu-off-bus"
 expect_text out gpu-off-bus
+
+# Several hosts in one input stay apart, as logs and as a saved report.
+mkdir logs-before logs-after
+for host in gpu1 gpu2; do
+  echo "Mar  2 03:12:07 $host kernel: NVRM: Xid (PCI:0000:3b:00): 79, pid=812, GPU has fallen off the bus." >$host.log
+done
+cp gpu1.log logs-before
+cp gpu1.log gpu2.log logs-after
+expect_exit 1 topotriage logs-after --format json -o both.json
+for after in logs-after both.json; do
+  expect_exit 1 topotriage diff logs-before $after --format json
+  expect_json out '[.findings.new[] | [.host, .code]] == [["gpu2", "gpu-off-bus"]]'
+done
+expect_exit 1 topotriage fleet both.json --format json
+expect_json out '[.machines[] | [.host, .causes]] == [["gpu1", ["gpu-off-bus"]], ["gpu2", ["gpu-off-bus"]]]'
+expect_json out '.causes[0].inputs == ["both.json"]'
+expect_exit 1 topotriage logs-after --format prometheus
+expect_text out 'topotriage_verdict{host="gpu2",verdict="fault"} 1'
+expect_exit 2 topotriage fleet monday --baseline both.json
+expect_text err 'shows 2 hosts'

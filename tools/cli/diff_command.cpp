@@ -1,3 +1,4 @@
+#include "analyzer/compare/diff_hosts.h"
 #include "analyzer/report/diff_report.h"
 #include "tools/cli/output.h"
 #include "tools/cli/snapshot_input.h"
@@ -11,10 +12,10 @@ int run_diff(const Arguments& arguments) {
     throw Failure(ErrorType::usage, "diff takes two inputs: BEFORE and AFTER");
   }
   const SnapshotLoader loader(arguments);
-  const Snapshot before = loader.load(arguments.operands[0]);
-  const Snapshot after = loader.load(arguments.operands[1]);
+  const std::vector<Snapshot> before = loader.load_hosts(arguments.operands[0]);
+  const std::vector<Snapshot> after = loader.load_hosts(arguments.operands[1]);
 
-  const Difference difference = compare_snapshots(before, after);
+  const Difference difference = compare_hosts(before, after);
   const std::string title = fmt::format("{} -> {}", arguments.operands[0], arguments.operands[1]);
   if (format == "json") {
     write_output(arguments, diff_json(difference));

@@ -79,19 +79,23 @@ std::variant<std::vector<Snapshot>, std::vector<InputError>> SnapshotLoader::try
   }
 }
 
-Snapshot SnapshotLoader::load(const std::string& input) const {
+std::vector<Snapshot> SnapshotLoader::load_hosts(const std::string& input) const {
   auto loaded = try_load(input);
   if (const auto* errors = std::get_if<std::vector<InputError>>(&loaded)) {
     throw Failure(errors->front().type,
                   fmt::format("{}: {}", errors->front().source, errors->front().message));
   }
-  auto& snapshots = std::get<std::vector<Snapshot>>(loaded);
-  if (snapshots.size() > 1) {
+  return std::get<std::vector<Snapshot>>(std::move(loaded));
+}
+
+Snapshot SnapshotLoader::load(const std::string& input) const {
+  const std::vector<Snapshot> snapshots = load_hosts(input);
+  const Snapshot* machine = snapshots.size() == 1 ? &snapshots.front() : only_host_with_devices(snapshots);
+  if (machine == nullptr) {
     throw Failure(ErrorType::input_mixed,
-                  fmt::format("{} shows {} hosts, where one machine is needed; `fleet` compares many", input,
-                              snapshots.size()));
+                  fmt::format("{} shows {} hosts, where one machine is needed", input, snapshots.size()));
   }
-  return std::move(snapshots.front());
+  return *machine;
 }
 
 Options snapshot_options() {

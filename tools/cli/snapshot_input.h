@@ -18,7 +18,10 @@ class SnapshotLoader {
   // A snapshot for each host; or the typed errors, if nothing could be read.
   std::variant<std::vector<Snapshot>, std::vector<InputError>> try_load(const std::string& input) const;
 
-  // Throws Failure instead, and also if the input shows several hosts.
+  // Throws Failure instead.
+  std::vector<Snapshot> load_hosts(const std::string& input) const;
+
+  // Throws it too if the input shows several machines.
   Snapshot load(const std::string& input) const;
 
   // The diagnosis, or the text of a saved JSON report if that is all the input holds. Throws Failure if it

@@ -49,6 +49,9 @@ class FleetPage {
     Markup body = html_header("Fleet", list_in_words(kinds), worst_verdict(), fleet_phrase(fleet_));
     body += markup(
         R"(<input id="find" type="search" placeholder="Find a node" aria-label="Find a node" hidden>)");
+    if (!fleet_.causes.empty()) {
+      body += markup("<p class=\"faint hint\">Open a node for its part, its own fix and the evidence.</p>\n");
+    }
     std::vector<FleetCause> causes = fleet_.causes;
     std::ranges::stable_sort(causes, std::greater(),
                              [&](const FleetCause& cause) { return gravity_of(cause); });
@@ -205,10 +208,11 @@ class FleetPage {
   }
 
   Table input_errors() const {
-    Table table = {{"Input", "Problem", "Details"}};
+    Table table = {{"Node or file", "Problem", "Details"}};
     for (const FleetMachine& machine : fleet_.machines) {
       for (const InputError& error : machine.errors) {
-        table.push_back({machine.input, std::string(to_string(error.type)), error.message});
+        table.push_back({machine.was_read ? machine.node_name() : std::string(base_name(machine.input)),
+                         std::string(to_string(error.type)), error.message});
       }
     }
     return table.size() == 1 ? Table() : table;
@@ -220,7 +224,7 @@ class FleetPage {
       std::vector<std::string> names;
       names.reserve(clique.machines.size());
       for (const size_t position : clique.machines) {
-        names.push_back(fleet_.machines[position].name());
+        names.push_back(fleet_.machines[position].node_name());
       }
       table.push_back({clique.cluster_uuid, clique.clique, std::to_string(names.size()),
                        list_in_words(names, names.size())});

@@ -27,8 +27,8 @@ std::map<std::string, HostSides> pair_hosts(const std::vector<Snapshot>& before,
     }
   }
   // Two bundles are compared with each other, whatever other hosts their logs name.
-  const Snapshot* machine_before = only_host_with_devices(before);
-  const Snapshot* machine_after = only_host_with_devices(after);
+  const Snapshot* machine_before = only_shown_host(before);
+  const Snapshot* machine_after = only_shown_host(after);
   std::map<std::string, HostSides> pairs;
   for (const Snapshot& host : after) {
     pairs[keys.key_of(host.host.value_or(""))].after = &host;

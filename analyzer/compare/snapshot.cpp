@@ -1,6 +1,7 @@
 #include "analyzer/compare/snapshot.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/model/gpu/clique.h"
 #include "parsers/facts/text.h"
@@ -245,20 +246,25 @@ Snapshot snapshot_of(const Machine& machine) {
   return snapshot;
 }
 
-SnapshotFinding snapshot_of(const Finding& finding) {
-  return {.code = std::string(finding.code),
-          .severity = finding.severity,
-          .devices = finding.devices,
-          .is_root_cause = !finding.caused_by,
-          .action = finding.action,
-          .words = {finding.message, finding.fix, finding.commands, finding.boot_argument, finding.evidence}};
+SnapshotFinding snapshot_of(const Finding& finding, const std::vector<Source>& sources) {
+  std::vector<Evidence> evidence = finding.evidence;
+  for (Evidence& item : evidence) {
+    item.line = line_in_file(item, sources);
+  }
+  return {
+      .code = std::string(finding.code),
+      .severity = finding.severity,
+      .devices = finding.devices,
+      .is_root_cause = !finding.caused_by,
+      .action = finding.action,
+      .words = {finding.message, finding.fix, finding.commands, finding.boot_argument, std::move(evidence)}};
 }
 
 Snapshot snapshot_of(const Diagnosis& diagnosis) {
   Snapshot snapshot = snapshot_of(diagnosis.machine);
   snapshot.verdict = diagnosis.verdict;
   for (const Finding& finding : diagnosis.findings) {
-    snapshot.findings.push_back(snapshot_of(finding));
+    snapshot.findings.push_back(snapshot_of(finding, diagnosis.machine.sources));
   }
   for (const auto& [address, device] : diagnosis.machine.pci.devices) {
     if (device.slot && diagnosis.verdict >= Verdict::warning) {
@@ -288,7 +294,7 @@ std::vector<Snapshot> snapshots_of(const Diagnosis& diagnosis) {
   }
   for (const Finding& finding : diagnosis.findings) {
     Snapshot& snapshot = by_name[finding.host];
-    snapshot.findings.push_back(snapshot_of(finding));
+    snapshot.findings.push_back(snapshot_of(finding, diagnosis.machine.sources));
     snapshot.verdict = worsened(snapshot.verdict, finding.severity);
   }
   for (auto& [name, snapshot] : by_name) {
@@ -299,10 +305,11 @@ std::vector<Snapshot> snapshots_of(const Diagnosis& diagnosis) {
   return snapshots;
 }
 
-const Snapshot* only_host_with_devices(const std::vector<Snapshot>& hosts) {
-  const auto has_devices = [](const Snapshot& host) { return !host.devices.empty(); };
-  return std::ranges::count_if(hosts, has_devices) == 1 ? &*std::ranges::find_if(hosts, has_devices)
-                                                        : nullptr;
+const Snapshot* only_shown_host(const std::vector<Snapshot>& hosts) {
+  const auto is_shown = [](const Snapshot& host) {
+    return !host.devices.empty() || !host.findings.empty() || host.verdict != Verdict::inconclusive;
+  };
+  return std::ranges::count_if(hosts, is_shown) == 1 ? &*std::ranges::find_if(hosts, is_shown) : nullptr;
 }
 
 Verdict worsened(Verdict verdict, Severity severity) {

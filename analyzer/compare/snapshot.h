@@ -95,14 +95,15 @@ bool is_identity_field(std::string_view field);
 // With no verdict and no findings.
 Snapshot snapshot_of(const Machine& machine);
 
-SnapshotFinding snapshot_of(const Finding& finding);
+// `sources` number the lines of evidence as their files do.
+SnapshotFinding snapshot_of(const Finding& finding, const std::vector<Source>& sources = {});
 Snapshot snapshot_of(const Diagnosis& diagnosis);
 
 // One for each host, and a nameless one for findings that are of no one host.
 std::vector<Snapshot> snapshots_of(const Diagnosis& diagnosis);
 
-// A bundle's logs may name other hosts. Null if none of them, or several, show devices.
-const Snapshot* only_host_with_devices(const std::vector<Snapshot>& hosts);
+// A bundle's logs may name other hosts. Null unless all but one are merely named.
+const Snapshot* only_shown_host(const std::vector<Snapshot>& hosts);
 
 // The verdict of a machine that has one more finding.
 Verdict worsened(Verdict verdict, Severity severity);

@@ -79,6 +79,9 @@ bool is_saved_report(std::string_view head) {
     return false;
   }
   const std::string_view key = before(trim_left(head), ":");
+  if (key == "\"action\"") {  // which a ticket system's events start with too
+    return contains(head, "\"checks\"");
+  }
   return key == "\"schema\"" || key == "\"checks\"" || key == "\"causes\"" ||
          key == "\"topotriage_record\"" || key == "\"boards\"";
 }

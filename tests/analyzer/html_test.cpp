@@ -85,12 +85,42 @@ TEST_CASE("the heat map sets a weak pair and a missing cell apart") {
 TEST_CASE("the timeline keeps boots apart, and the latest events of a long log") {
   Diagnosis diagnosis;
   for (int code = 0; code < 205; ++code) {
-    diagnosis.machine.timeline.events.push_back({.kind = Event("xid"), .code = code, .boot = code < 100 ? -1 : 0});
+    diagnosis.machine.timeline.events.push_back(
+        {.kind = Event("xid"), .code = code, .boot = code < 100 ? -1 : 0});
   }
   const std::string timeline = html_timeline(diagnosis).text;
   CHECK(contains(timeline, "5 earlier events left out"));
   CHECK(contains(before(after(timeline, "1 boot earlier"), "Latest boot"), "Xid 99<"));
   CHECK(contains(after(timeline, "Latest boot"), "Xid 204<"));
+}
+
+TEST_CASE("ACS evidence names its ports, and the boot argument stands bare") {
+  Diagnosis diagnosis = diagnose_fixture("gb300-acs-default");
+  diagnosis.machine.host.kernel_release = "6.15.0";
+  diagnosis = diagnose(diagnosis.machine, builtin_rulebook());
+  const Finding& finding = diagnosis.findings.at(0);
+  CHECK(finding.evidence.at(0).text.starts_with(to_string(finding.devices.at(0)) + " ACSCtl:"));
+  CHECK(contains(html_report(diagnosis, ""), "<pre>pci=config_acs=&#34;xx111x0@0008:00:00.0;xx110x1@"));
+
+  diagnosis.machine.host.kernel_release = "6.12.1";  // mishandles the argument
+  CHECK(diagnose(diagnosis.machine, builtin_rulebook()).findings.at(0).boot_argument.empty());
+}
+
+TEST_CASE("on the fleet page each node stands under its own advice, and opens to its evidence") {
+  FleetBuilder builder(2, {.keeps_details = true});
+  for (const size_t node : {0, 1}) {
+    const FindingWords words{.fix = fmt::format("Fix {}.", node),
+                             .evidence = {{"/home/me/dmesg.txt", 7, fmt::format("line of {}", node)}}};
+    builder.add(node, "input",
+                {.host = fmt::format("n{}", node),
+                 .verdict = Verdict::fault,
+                 .findings = {{.code = "gpu-xid", .severity = Severity::error, .words = words}}});
+  }
+  const std::string page = fleet_html(builder.finish(), builtin_rulebook());
+  CHECK(contains(before(after(page, "Fix 1."), "</ul>"), R"(href="#node-1")"));
+  CHECK_FALSE(contains(before(after(page, "Fix 1."), "</ul>"), R"(href="#node-0")"));
+  CHECK(contains(before(after(page, R"(id="node-1")"), "</aside>"), "line of 1"));
+  CHECK_FALSE(contains(page, "/home/me"));
 }
 
 TEST_CASE("the fleet page puts each node under its causes, and an unread one not among the clean") {

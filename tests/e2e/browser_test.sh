@@ -46,6 +46,7 @@ expect_self_contained
 
 cp -r "$fixtures/gb300-acs-default" long-names
 sed -i 's/NVIDIA GB300/NVIDIA RTX PRO 6000 BLACKWELL MAX-Q WORKSTATION EDITION/' long-names/nvidia-smi*
+sed -i 's/Linux version [0-9.]*/Linux version 6.15.0/' long-names/kernel-this-boot.txt
 expect_exit 1 topotriage analyze long-names --format html -o acs.html
 expect_text acs.html 'RTX PRO 6000'
 open_page acs.html

@@ -90,7 +90,7 @@ std::vector<Snapshot> SnapshotLoader::load_hosts(const std::string& input) const
 
 Snapshot SnapshotLoader::load(const std::string& input) const {
   const std::vector<Snapshot> snapshots = load_hosts(input);
-  const Snapshot* machine = snapshots.size() == 1 ? &snapshots.front() : only_host_with_devices(snapshots);
+  const Snapshot* machine = snapshots.size() == 1 ? &snapshots.front() : only_shown_host(snapshots);
   if (machine == nullptr) {
     throw Failure(ErrorType::input_mixed,
                   fmt::format("{} shows {} hosts, where one machine is needed", input, snapshots.size()));

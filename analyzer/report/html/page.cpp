@@ -100,8 +100,10 @@ Markup html_fold(std::string_view summary, const Markup& content) {
 }
 
 Markup html_boot_argument(const std::string& argument) {
-  return argument.empty() ? Markup()
-                          : markup("<p>The boot argument by itself:</p>\n<pre>{}</pre>\n", argument);
+  return argument.empty()
+             ? Markup()
+             : markup("<p>The boot argument by itself (any quotes in it are for GRUB):</p>\n<pre>{}</pre>\n",
+                      argument);
 }
 
 Markup html_evidence(std::string_view place, std::string_view text) {

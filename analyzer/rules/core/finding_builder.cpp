@@ -56,6 +56,7 @@ FindingBuilder FindingBuilder::advise(Action first_step, std::string_view fix) c
   finding_->action = first_step;
   finding_->fix = fix;
   finding_->commands.clear();
+  finding_->boot_argument.clear();
   return *this;
 }
 

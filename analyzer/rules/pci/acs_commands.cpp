@@ -99,4 +99,10 @@ void add_lasting_no_redirect(const Machine& machine, const std::vector<AcsRequir
   finding.finding().boot_argument = fmt::format(R"(pci=disable_acs_redir="{}")", ports);
 }
 
+Evidence acs_evidence(const PciDevice& port) {
+  Evidence evidence = port.acs->evidence;
+  evidence.text = fmt::format("{} {}", port.address, evidence.text);
+  return evidence;
+}
+
 }  // namespace topotriage

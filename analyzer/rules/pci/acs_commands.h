@@ -24,4 +24,7 @@ void add_config_acs(const Machine& machine, const std::vector<AcsRequirement>& r
 void add_lasting_no_redirect(const Machine& machine, const std::vector<AcsRequirement>& requirements,
                              const FindingBuilder& finding);
 
+// The port's ACS line after its address, since lspci's line is the same for every port.
+Evidence acs_evidence(const PciDevice& port);
+
 }  // namespace topotriage

@@ -96,7 +96,7 @@ void report_wrong_acs(const std::vector<AcsRequirement>& wrong, const AcsPlan& p
   add_config_acs(machine, boot_requirements(plan, machine.pci), finding);
   finding.run("# Or, until the next boot and with the caveat above:").run(setpci_commands(wrong));
   for (const AcsRequirement& requirement : wrong) {
-    finding.cite(machine.pci.devices.at(requirement.port).acs->evidence);
+    finding.cite(acs_evidence(machine.pci.devices.at(requirement.port)));
   }
   if (const std::vector<Address> parts = parts_affected(wrong, machine); !parts.empty()) {
     finding.say("This affects {}.", part_labels(machine, parts)).affect(parts);

@@ -95,7 +95,7 @@ void report_redirect(const std::vector<AcsRequirement>& ports, const PeerPaths& 
     const Seen<Acs>& acs = *machine.pci.devices.at(requirement.port).acs;
     bits |= acs.value.control & acs_bit::redirect;
     affected.insert(paths.at(requirement.port).begin(), paths.at(requirement.port).end());
-    finding.cite(acs.evidence);
+    finding.cite(acs_evidence(machine.pci.devices.at(requirement.port)));
   }
   const std::vector<Address> parts(affected.begin(), affected.end());
   finding.affect(parts).say(

@@ -113,7 +113,8 @@ bool Sections::read_bug_report_line(std::string_view text, const Line& line) {
     return true;
   }
   if (!has_separators_) {
-    return false;
+    // People paste only the part with the logs.
+    return text.ends_with(':') && is_inner_heading(text) && read_heading(text);
   }
   return text.starts_with("*** ls:") || ((follows_separator || is_inner_heading(text)) && read_heading(text));
 }

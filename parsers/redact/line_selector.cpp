@@ -39,6 +39,14 @@ bool is_structure(std::string_view text) {
   return structure.matches(text);
 }
 
+// Its next line may complete it. The cues of fallbacks are common words, and would keep much that is private.
+bool may_start_known_message(std::string_view line) {
+  std::vector<size_t> cued;
+  builtin_rulebook().find_cued(line, cued);
+  return std::ranges::any_of(
+      cued, [](size_t position) { return !builtin_rulebook().entries()[position].fallback; });
+}
+
 LineKind kind_of_format(const Format& format) {
   switch (format.for_redact.layout) {
     case LineLayout::json_dump:
@@ -59,7 +67,7 @@ LineKind kind_of_format(const Format& format) {
 std::string without_quiet_message(std::string_view line) {
   const LogLine parts = split_log_prefix(remove_paste_marks(line, false).text);
   const bool is_quiet = parts.has_prefix && (parts.tag.empty() || parts.tag == "kernel") &&
-                        !parts.message.empty() && !builtin_rulebook().is_cued(line);
+                        !parts.message.empty() && !may_start_known_message(line);
   if (!is_quiet) {
     return std::string(line);
   }

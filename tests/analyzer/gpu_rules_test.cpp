@@ -96,7 +96,8 @@ TEST_CASE("each error message of nvidia-smi has its code, and prose about one ha
   for (const auto& message : messages) {
     CAPTURE(message.first);
     CHECK(alarms(diagnose_text(message.first + "\n")) == Codes{message.second});
-    CHECK(alarms(diagnose_text("Last year we once saw " + message.first + "\n")) == Codes{});
+    CHECK(alarms(diagnose_text(fmt::format("Last year we once saw {}\n", before(message.first, "\n")))) ==
+          Codes{});
   }
 }
 

@@ -193,4 +193,19 @@ TEST_CASE("a host that logs nothing of note in a central syslog is listed, and g
   CHECK(diagnosis.hosts[1].verdict == Verdict::inconclusive);
 }
 
+TEST_CASE("the driver's lines of two boots, pasted newest first, are two boots") {
+  const auto load = [](std::string_view time, std::string_view version) {
+    return fmt::format("Mar 02 {} gpu01 kernel: NVRM: loading NVIDIA UNIX x86_64 Kernel Module  {}\n", time,
+                       version);
+  };
+  const Diagnosis diagnosis = diagnose_text(load("18:00:00", "570.86.15") + load("09:00:00", "565.57.01"));
+  CHECK(diagnosis.machine.timeline.driver_version->value == "570.86.15");
+  CHECK(diagnosis.machine.timeline.driver_load->evidence.line == 1);
+}
+
+TEST_CASE("the headings of a bug report's logs give their boots in a paste of that part alone") {
+  const Diagnosis diagnosis = diagnose_text("  journalctl -b -2:\n" + lost_gpu_in_dmesg);
+  CHECK(diagnosis.machine.timeline.events.at(0).boot == -2);
+}
+
 }  // namespace topotriage

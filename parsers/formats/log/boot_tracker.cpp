@@ -48,6 +48,10 @@ bool BootTracker::clock_shows_reboot(const Moment& now) const {
 
 // A log that was filtered for the driver's lines shows no other sign of a boot.
 bool BootTracker::load_shows_reboot(const Moment& now) const {
+  constexpr double seconds_of_a_clock_step = 600;
+  if (wall_seconds_between(now, previous_) > seconds_of_a_clock_step) {
+    return true;  // boots were pasted newest first
+  }
   if (now.uptime && now.local && previous_.local) {
     return wall_seconds_between(previous_, boot_time_of(now)) > 0.0;
   }

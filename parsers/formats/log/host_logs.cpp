@@ -107,6 +107,9 @@ void HostLogs::finish() {
   const bool is_shared = named_logs_ > 1;
   for (HostLog& log : logs_) {
     LogFacts& own = facts.logs[log.name];
+    if (is_shared && !log.name.empty()) {
+      log.state.note_file();
+    }
     LogFacts found = log.state.finish(is_shared ? own.host : facts.host);
     // Lines with no name went to the first host while it was the only one.
     const auto home_of = [&](const Origin& origin) -> LogFacts& {
@@ -120,9 +123,7 @@ void HostLogs::finish() {
       std::vector<LogStretch>& stretches = home_of(stretch.first).stretches;
       add_within_limit(stretches, std::move(stretch), context_);
     }
-    if (is_shared && !log.name.empty()) {
-      own.shared_files.insert(context_.source);
-    }
+    own.shared_files.merge(found.shared_files);
     own.devices.merge(found.devices);
     own.entries_read.merge(found.entries_read);
   }

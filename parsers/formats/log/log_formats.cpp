@@ -17,7 +17,8 @@ FormatsByLinesAbove log_formats_named(std::string_view name, LineLayout layout) 
 }
 
 const FormatsByLinesAbove& log_formats_of(const LogMessage& message, const Rule* rule) {
-  static const auto kernel = log_formats_named("kernel log", LineLayout::kernel_log);
+  static const auto kernel = log_formats_named("kernel log", LineLayout::text);
+  static const auto quiet_kernel = log_formats_named("kernel log", LineLayout::kernel_log);
   static const auto fabric = log_formats_named("fabric service log", LineLayout::text);
   static const auto service = log_formats_named("service log", LineLayout::text);
   static const auto job = log_formats_named("job log", LineLayout::text);
@@ -25,7 +26,10 @@ const FormatsByLinesAbove& log_formats_of(const LogMessage& message, const Rule*
       (rule != nullptr && rule->log != LogKind::kernel && contains(rule->file, "/fabric/"))) {
     return fabric;
   }
-  if (rule == nullptr || rule->log == LogKind::kernel || message.tag == "kernel") {
+  if (rule == nullptr) {
+    return quiet_kernel;
+  }
+  if (rule->log == LogKind::kernel || message.tag == "kernel") {
     return kernel;
   }
   return rule->log == LogKind::job ? job : service;

@@ -39,6 +39,9 @@ const Format* LogReader::read(const Line& line, bool is_stamped, bool is_in_list
   }
   rulebook_.find_cued(line.text, cued_);
   const bool may_go_on = !is_stamped && !is_in_listing && wrapped_.may_go_on_in(line);
+  if (is_in_listing && is_stamped) {
+    note_host_of_listing(line);
+  }
   const bool may_tell_of_log = !is_in_listing && (is_near_start_or_use(line) ||
                                                   (is_stamped && hosts_.may_name_another_host(line.text)));
   if (cued_.empty() && !may_go_on && !may_tell_of_log) {
@@ -70,6 +73,13 @@ void LogReader::enter_section(uint64_t line_number) {
   opening_ends_at_ = line_number + opening_lines;
 }
 
+void LogReader::note_host_of_listing(const Line& line) {
+  if (LogMessage message = read_log_message(line); message.is_host_sure) {
+    record_held();
+    hosts_.log_of(message).note_file();
+  }
+}
+
 bool LogReader::is_near_start_or_use(const Line& line) const {
   return line.number <= opening_ends_at_ || line.number == last_taken_ + 1;
 }
@@ -98,7 +108,7 @@ const Format* LogReader::read_wanted_line(const Line& line, bool may_go_on, bool
   }
   record_held();
   std::swap(held_, current_);
-  const bool is_taken = rule != nullptr || message.is_of_fabric_service;
+  const bool is_taken = rule != nullptr || message.is_of_fabric_service || looks_like_kernel(message);
   return is_taken ? &log_format_of(message, rule) : nullptr;
 }
 

@@ -33,6 +33,7 @@ class LogReader {
   static constexpr uint64_t opening_lines = 200;
 
   void enter_section(uint64_t line_number);
+  void note_host_of_listing(const Line& line);
   bool is_near_start_or_use(const Line& line) const;
   const Format* read_wanted_line(const Line& line, bool may_go_on, bool is_in_listing);
   const Format* read_storm(const Line& line, uint64_t lines_above);

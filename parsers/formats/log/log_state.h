@@ -46,6 +46,9 @@ class LogState {
   bool follows_fabric_service(const LogMessage& message) const;
   Service fabric_service() const;
 
+  // The host logs in this file, though perhaps nothing that makes an event.
+  void note_file() { found_.shared_files.insert(context_.source); }
+
   void note_entry(const Rule& rule) {
     if (std::exchange(last_entry_, &rule) != &rule) {
       found_.entries_read.insert(rule.position);

@@ -65,7 +65,8 @@ const MatchedLine::Match* MatchedLine::find(const Rule& rule) const {
 }
 
 const Rule* MatchedLine::first_pattern() const {
-  const auto found = std::ranges::find_if(matches_, [](const Match& match) { return match.end > 0; });
+  const auto found = std::ranges::find_if(
+      matches_, [](const Match& match) { return match.end > 0 && match.rule->reader != "read_nothing"; });
   return found == matches_.end() ? nullptr : found->rule;
 }
 

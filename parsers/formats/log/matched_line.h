@@ -38,7 +38,7 @@ class MatchedLine {
   const std::vector<Match>& matches() const { return matches_; }
   const Match* find(const Rule& rule) const;
 
-  // The first entry whose pattern fits; null if there is none.
+  // The first entry whose pattern fits, and that has a use for the line; null if there is none.
   const Rule* first_pattern() const;
 
  private:

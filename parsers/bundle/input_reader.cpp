@@ -71,7 +71,7 @@ bool InputReader::has_room_for_member(const std::string& source) {
 // they count too.
 bool InputReader::is_past_allowance(std::string_view block) {
   constexpr uint64_t bytes_allowed = 256 << 20;
-  constexpr uint64_t lines_allowed = 8'000'000;
+  constexpr uint64_t lines_allowed = 4'000'000;
   lines_past_ratio_ += static_cast<uint64_t>(std::ranges::count(block, '\n'));
   return bytes_unpacked_ > bytes_allowed || lines_past_ratio_ > lines_allowed;
 }
@@ -233,7 +233,10 @@ void InputReader::read_packed(const Member& member, ByteStream& content, const s
   } else if (archive.next_entry()) {
     EntryStream unpacked(archive, on_error);
     read_unpacked(unpacked);
-    archive.next_entry();  // checks the end
+    // To check the end, libarchive would first unpack all that is left.
+    if (!is_over_expansion_limit_) {
+      archive.next_entry();
+    }
   }
   if (is_corrupt || is_over_expansion_limit_) {
     suspect_sources_from(first_source);
@@ -269,6 +272,9 @@ void InputReader::read_entries(ArchiveReader& archive, const Member& container,
     content.drain();
     if (is_corrupt) {
       suspect_sources_from(first_source);
+    }
+    if (is_over_expansion_limit_) {
+      return;
     }
   }
 }

@@ -68,7 +68,7 @@ expect_limit max-expansion bomb
 expect_all_read bomb --max-expansion 1000000
 
 # Far fewer bytes, but short lines are the most work.
-head -c 9000000 < <(yes '') | zstd -q >newlines.zst
+head -c 4500000 < <(yes '') | zstd -q >newlines.zst
 expect_limit max-expansion xid.log newlines.zst
 
 # From a pipe, zstd cannot fit the window to the size.

@@ -165,6 +165,9 @@ TEST_CASE("lines keep the numbers that they have in the file") {
   CHECK(std::ranges::count(journal.text, '\n') == 4000);
   CHECK(journal.line_of("message 4000") == 15999);
 
+  // The lines after a wrapper, in the batches that have none.
+  CHECK(unwrap("a<br>b<br>c\n" + counting_log(9000)).line_of("message 9000") == 9001);
+
   const Facts facts = facts_of("Hi,\n" + wrapped("issue", "<nvidia_smi_log>\n<gpu>\n</gnu>\n"));
   CHECK(facts.errors.at(0).message.starts_with("line 2:"));
 }

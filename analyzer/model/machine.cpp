@@ -98,6 +98,8 @@ Machine build_machine(const Facts& facts, std::optional<bool> virtualization_giv
   machine.platform = identify_platform({machine.pci, machine.gpus, machine.matrix, machine.timeline,
                                         virtualization_given ? virtualization_given : machine.host.is_guest});
   machine.services = assess_services(facts, machine.host, machine.timeline, machine.platform);
+  machine.software = build_software(facts.software, machine.host, machine.timeline);
+  machine.cluster = facts.cluster;
 
   std::ranges::sort(machine.errors);
   const auto repeats = std::ranges::unique(machine.errors);

@@ -16,6 +16,7 @@
 #include "analyzer/model/platform/host.h"
 #include "analyzer/model/platform/logged_devices.h"
 #include "analyzer/model/platform/platform.h"
+#include "analyzer/model/platform/software.h"
 #include "parsers/facts/facts.h"
 
 namespace topotriage {
@@ -32,6 +33,8 @@ struct Machine {
   std::vector<RdmaPort> rdma_ports;
   Platform platform;
   Services services;
+  Software software;
+  ClusterFacts cluster;
 
   std::optional<bool> virtualization_given;  // --virt or --no-virt
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "analyzer/pipeline/cluster_hosts.h"
 #include "analyzer/pipeline/host_map.h"
 #include "parsers/facts/fact_lists.h"
 #include "parsers/formats/log/log_prefix.h"
@@ -160,6 +161,7 @@ class HostSplitter {
 }  // namespace
 
 std::map<HostName, Facts> split_by_host(Facts facts) {
+  give_cluster_facts_to_nodes(facts);
   return HostSplitter(std::move(facts)).split();
 }
 

@@ -189,7 +189,7 @@ void Router::route_by_content(const Member& member, ByteStream& content) {
   } else if (looks_binary(head)) {
     pass_over(member, std::string(binary_content));
   } else if (is_muted_name(base_name(member.path))) {
-    pass_over(member, "an installer's or a display server's log");
+    pass_over(member, "a log with nothing to diagnose, such as a display server's");
     line_counts_[member.source] = UINT64_MAX;  // it is there, and its length does not matter
   } else {
     read_text(member, content);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/cluster/container_signs.h"
 #include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
@@ -23,6 +24,7 @@ bool is_known_command(std::string_view command) {
   static constexpr std::string_view programs[] = {"cat",
                                                   "check-fabric",
                                                   "clush",
+                                                  "dkms",
                                                   "dmesg",
                                                   "docker",
                                                   "grep",
@@ -57,9 +59,8 @@ bool is_inner_heading(std::string_view text) {
 }  // namespace
 
 bool is_muted_name(std::string_view name) {
-  static constexpr std::string_view parts[] = {"nvidia-installer.log",
-                                               "nvidia-uninstall.log",
-                                               "make.log",
+  static constexpr std::string_view parts[] = {"nvidia-uninstall.log",
+                                               "must-gather.stderr.log",
                                                "Xorg.",
                                                "_COMM=",
                                                "/etc/X11/",
@@ -158,6 +159,7 @@ bool Sections::read_prompt(std::string_view text) {
   is_fan_out_ = starts_with_any(command, {"pdsh ", "clush "});
   const bool runs_elsewhere = is_fan_out_ || starts_with_any(command, {"ssh ", "kubectl ", "srun "});
   prompt_host_ = runs_elsewhere ? "" : host;
+  context_.is_in_container = is_container_id(host) || runs_in_container(command);
   return true;
 }
 
@@ -183,6 +185,7 @@ bool Sections::read_host_banner(std::string_view text) {
 void Sections::start(std::string_view name) {
   context_.section = TextContext::excerpt({name});
   ++context_.section_number;
+  context_.is_in_container = false;
   prompt_host_.clear();
   is_under_banner_ = false;
   is_muted_ = false;

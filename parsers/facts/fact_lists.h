@@ -20,6 +20,9 @@ inline auto lists_of(Facts& facts) {
                                  logged.kernel_command_lines),
                         std::tie(host.manifests, host.prefixed_names, host.loaded_driver_versions,
                                  host.module_lists, host.is_guest, host.captures, host.capture_times),
+                        std::tie(facts.software.distribution_names, facts.software.packages,
+                                 facts.software.dkms_modules, facts.software.is_locked_down,
+                                 facts.software.module_rules, facts.cluster.nodes, facts.cluster.pods),
                         std::tie(facts.pci.listings),  //
                         std::tie(facts.gpu.listings, facts.gpu.nvml_errors, facts.gpu.matrices),
                         std::tie(services.units, services.versions, services.settings, services.socket_tables,

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "parsers/facts/cluster_facts.h"
 #include "parsers/facts/gpu_facts.h"
 #include "parsers/facts/host_facts.h"
 #include "parsers/facts/input_error.h"
@@ -16,6 +17,7 @@
 #include "parsers/facts/pci_facts.h"
 #include "parsers/facts/port_facts.h"
 #include "parsers/facts/service_facts.h"
+#include "parsers/facts/software_facts.h"
 
 namespace topotriage {
 
@@ -42,6 +44,8 @@ struct Facts {
   PciFacts pci;
   GpuFacts gpu;
   ServiceFacts services;
+  SoftwareFacts software;
+  ClusterFacts cluster;
   PortFacts ports;
   std::map<HostName, LogFacts> logs;  // by the name in the lines' prefix; "" for lines that have none
 

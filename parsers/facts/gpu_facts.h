@@ -137,6 +137,7 @@ struct NvmlError {
   std::optional<std::string> library_version;
   bool is_logged = false;  // it has a log's prefix, so it may be long past
   Evidence evidence;
+  bool is_in_container = false;  // known to be
 };
 
 // One output of nvidia-smi topo -m.

@@ -24,6 +24,12 @@ const std::vector<Format>& all_formats() {
       // The host
       FORMAT(manifest),
       FORMAT(host_details),
+      FORMAT(driver_setup),
+
+      // Kubernetes
+      FORMAT(kubectl_pod_table),
+      FORMAT(kubectl_nodes),
+      FORMAT(kubectl_pod_details),
 
       // PCI devices
       FORMAT(hwloc),

@@ -27,6 +27,7 @@ struct TextContext {
   // "nvidia-smi topo -mp"; empty if there is none. The number changes with each new section.
   std::string section;
   int section_number = 0;
+  bool is_in_container = false;  // by the prompt or the command of this section
 
   // The line as an excerpt of bounded length.
   static std::string_view excerpt(const Line& line);

@@ -70,6 +70,12 @@ void Scrubber::learn_hosts(const Facts& facts) {
       pseudonyms_.replace(Identifier::host, name.value);  // so that the machine itself is host1
     }
   }
+  for (const ClusterNode& node : facts.cluster.nodes) {
+    learn(Identifier::host, node.name);
+  }
+  for (const OperatorPod& pod : facts.cluster.pods) {
+    learn(Identifier::host, pod.node);
+  }
   for (const ImexNodeFile& file : facts.services.imex_node_files) {
     for (const Seen<std::string>& line : file.lines) {
       for (const std::string_view node : split_words(before(line.value, "#"))) {

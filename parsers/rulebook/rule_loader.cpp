@@ -157,6 +157,9 @@ class RuleLoader {
   }
 
   void add_cause_rows(const KnownNames& known) {
+    // A subject's own rows are nearer causes than the general ones.
+    std::ranges::stable_partition(
+        cause_rows_, [](const RuleValue& row) { return !row.file.ends_with("core/causes.toml"); });
     for (const RuleValue& row : cause_rows_) {
       causes_.push_back(read_cause_row(row, *store_));
       known.check_findings(row.find("causes"));

@@ -14,7 +14,7 @@ _topotriage() {
     choices='warning error never'
   elif [[ $previous == --ignore || $previous == --severity || $previous == --action || $previous == explain ]]; then
     choices=$("$program" explain | sed -n 's/^  \([a-z0-9-]\{1,\}\) .*/\1/p')
-    [[ $previous != explain ]] || choices+=' xid sxid'
+    [[ $previous != explain ]] || choices+=' xid sxid cuda'
   elif [[ $word == -* ]]; then
     choices=$("$program" "$command" --help | grep -E '^  -' | grep -oE -e '--[a-z-]+')
   elif ((COMP_CWORD == 1)); then

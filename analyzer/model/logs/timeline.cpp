@@ -108,12 +108,18 @@ void sort_by_time(std::vector<LogEvent>& events) {
 }
 
 std::vector<LogEvent> merge_events(const LogFacts& facts, const Boots& boots, const PciTree& pci) {
-  using Key = std::tuple<int, Event, std::optional<Address>, std::optional<int>, std::string, size_t>;
+  using Key = std::tuple<int, Event, std::optional<Address>, std::optional<int>, std::string, size_t, bool>;
   std::map<Key, std::vector<LogEvent>> copies_by_key;
   for (LogEvent event : facts.events) {
     event.boot = boots.boot_of(event);
     complete_domain(event, pci);
-    const Key key{event.boot, event.kind, event.device, event.code, event.variant, event.rule->wording};
+    const Key key{event.boot,
+                  event.kind,
+                  event.device,
+                  event.code,
+                  event.variant,
+                  event.rule->wording,
+                  is_from_install_log(event)};
     copies_by_key[key].push_back(std::move(event));
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "analyzer/rules/core/distribution_commands.h"
 #include "analyzer/rules/core/entry_words.h"
 #include "analyzer/rules/core/incidents.h"
 
@@ -91,6 +92,7 @@ void report_topic(const Machine& machine, const LogEvents& events, bool is_over,
     finding.is_from_entry = true;
     finding.part = logged_detail(*leading.front(), "port");
     word_from_entry(*entry, leading, finding);
+    finding.commands = translate_debian_commands(machine, finding.commands);
     if (finding.message.empty()) {
       finding.message = out.definition->meaning;
     }

@@ -1,87 +1,17 @@
-// Whether the driver is loaded, matches its libraries and drives every GPU on the bus.
+// Whether the driver drives every GPU on the bus.
 #include <algorithm>
 #include <utility>
 
 #include "analyzer/model/machine.h"
-#include "analyzer/rules/core/gpu_findings.h"
-#include "analyzer/rules/core/verdicts.h"
+#include "analyzer/rules/core/gpu_access.h"
+#include "analyzer/rules/driver/driver_state.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
 namespace {
 
-const NvmlError* find_nvml_error(const Machine& machine, NvmlFailure failure) {
-  const auto& errors = machine.gpus.nvml_errors;
-  const auto found = std::ranges::find(errors, failure, &NvmlError::failure);
-  return found == errors.end() ? nullptr : &*found;
-}
-
-bool has_smi_answered(const Machine& machine) {
-  return std::ranges::any_of(machine.gpus.records(), &Gpu::is_listed_by_driver);
-}
-
 bool is_unbound(const PciDevice* gpu) {
   return gpu->driver && gpu->driver->value.empty();
-}
-
-bool is_kept_for_guests(const PciDevice* gpu) {
-  return gpu->driver && (contains(gpu->driver->value, "vfio") || gpu->driver->value == "pci-stub");
-}
-
-// On a host that passes all its GPUs to guests, or has none, nvidia-smi is meant to fail.
-bool needs_driver(const Machine& machine) {
-  const std::vector<const PciDevice*> gpus = machine.pci.of_kind(DeviceKind::gpu);
-  return !is_known_to_have_no_gpu(machine) &&
-         (gpus.empty() || !std::ranges::all_of(gpus, is_kept_for_guests));
-}
-
-void report_other_nvml_failure(const NvmlError& error, Verdicts& out) {
-  const FindingBuilder finding = out.fail(Subject::host())
-                                     .say("nvidia-smi cannot start, although the driver may be loaded.")
-                                     .brief("nvidia-smi fails")
-                                     .cite(error.evidence);
-  const std::string& text = error.evidence.text;
-  if (contains(text, "libnvidia-ml") || contains(text, "Library Not Found")) {
-    finding.advise(Action::reconfigure,
-                   "Install the driver's libraries, or start the container with the NVIDIA runtime.");
-  } else if (contains(text, "Permission") || contains(text, "blocked")) {
-    finding.advise(
-        Action::reconfigure,
-        "Give this user or container access to /dev/nvidia*, or run nvidia-smi as root on the host.");
-  } else {
-    finding.advise(
-        Action::collect_more,
-        "Run nvidia-smi on the host. If it works there, the container has lost its devices, which a systemd "
-        "reload can cause: restart the container. If it does not, read the NVRM lines of the kernel log.");
-  }
-}
-
-// Empty unless that is so of all that answer on the bus.
-std::vector<Address> find_unbound_gpus(const Machine& machine) {
-  std::vector<Address> unbound;
-  for (const PciDevice* gpu : machine.pci.of_kind(DeviceKind::gpu)) {
-    if (gpu->is_dead()) {
-      continue;
-    }
-    if (!is_unbound(gpu)) {
-      return {};
-    }
-    unbound.push_back(gpu->address);
-  }
-  return has_smi_answered(machine) ? std::vector<Address>() : unbound;
-}
-
-void report_absent_driver(const Machine& machine, const std::vector<Address>& unbound, const NvmlError* error,
-                          Verdicts& out) {
-  const FindingBuilder finding =
-      out.fail(unbound).run("sudo modprobe nvidia").run("dkms status").run("mokutil --sb-state");
-  if (error != nullptr) {
-    finding.say("nvidia-smi cannot reach the NVIDIA kernel driver.").cite(error->evidence);
-  }
-  if (!unbound.empty()) {
-    finding.say("No driver is bound to {}.", count_of(unbound.size(), "GPU"))
-        .cite(machine.pci.devices.at(unbound.front()).evidence);
-  }
 }
 
 // Other rules report a GPU that is dead or that another driver holds.
@@ -139,55 +69,19 @@ bool has_named_dead_gpu(const Machine& machine) {
 
 }  // namespace
 
-void check_driver_is_loaded(const Machine& machine, Verdicts& out) {
-  if (!needs_driver(machine)) {
-    return;
-  }
-  const std::vector<Address> unbound = find_unbound_gpus(machine);
-  const NvmlError* unreachable = find_nvml_error(machine, NvmlFailure::driver_not_loaded);
-  const auto is_driven = [](const PciDevice* gpu) { return gpu->driver && gpu->driver->value == "nvidia"; };
-  if (!unbound.empty() || unreachable != nullptr) {
-    report_absent_driver(machine, unbound, unreachable, out);
-  } else if (const NvmlError* error = find_nvml_error(machine, NvmlFailure::other)) {
-    report_other_nvml_failure(*error, out);
-  } else if (has_smi_answered(machine) ||
-             std::ranges::any_of(machine.pci.of_kind(DeviceKind::gpu), is_driven)) {
-    out.pass();
-  } else {
-    out.skip(missing::gpu_query);
-  }
-}
-
-void check_libraries_match_driver(const Machine& machine, Verdicts& out) {
-  const NvmlError* error = find_nvml_error(machine, NvmlFailure::version_mismatch);
-  if (error == nullptr) {
-    if (has_smi_answered(machine)) {
-      out.pass();
-    } else if (needs_driver(machine)) {
-      out.skip(missing::gpu_query);
-    }
-    return;
-  }
-  const Fact<std::string>& loaded = machine.host.driver_version;
-  const auto in_brackets = [](const std::string& version) { return fmt::format(" ({})", version); };
-  const FindingBuilder finding = out.fail(Subject::host())
-                                     .say("The NVML library{} does not match the loaded kernel driver{}.",
-                                          error->library_version ? in_brackets(*error->library_version) : "",
-                                          loaded ? in_brackets(loaded->value) : "")
-                                     .brief("nvidia-smi fails")
-                                     .cite(error->evidence);
-  if (loaded) {
-    finding.cite(loaded->evidence);
-  }
-}
-
 void check_driver_lists_every_gpu(const Machine& machine, Verdicts& out) {
   if (const NvmlError* error = find_nvml_error(machine, NvmlFailure::no_devices);
       error != nullptr && needs_driver(machine) && !has_named_dead_gpu(machine)) {
-    out.fail(Subject::host())
-        .say("The driver is loaded, but nvidia-smi finds no GPU that it could start.")
-        .brief("nvidia-smi finds no GPU")
-        .cite(error->evidence);
+    const FindingBuilder finding =
+        out.fail(Subject::host())
+            .say("The driver is loaded, but nvidia-smi finds no GPU that it could start.")
+            .brief("nvidia-smi finds no GPU")
+            .cite(error->evidence);
+    if (std::ranges::any_of(machine.services.history.current,
+                            [&](const LogEvent& event) { return is_believed_refusal(machine, event); })) {
+      finding.blame(Blames::software)
+          .advise(Action::reconfigure, "Mend what made the driver refuse the GPU.");
+    }
     return;
   }
   std::vector<const PciDevice*> unlisted;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/model/gpu/clique.h"
+#include "analyzer/rules/core/distribution_commands.h"
 #include "parsers/facts/text.h"
 #include "rulegen/ids.h"
 
@@ -81,14 +82,30 @@ std::vector<std::string> fm_install_commands(const Machine& machine, std::string
   // NVIDIA's repositories dropped the branch from the Debian package's name, and the hyphen from the RPM's.
   constexpr int first_renamed_branch = 580;
   const bool is_renamed = *branch >= first_renamed_branch;
-  const std::string release = machine.host.kernel_release.value_or("");
-  if (contains(release, ".el") || contains(release, ".amzn")) {
-    const std::string_view package = is_renamed ? "nvidia-fabricmanager" : "nvidia-fabric-manager";
-    return {"sudo dnf install " + shell_word(fmt::format("{}-{}", package, driver_version))};
+  const auto apt = [&](const std::string& name) {
+    return "sudo apt-get install --allow-downgrades " +
+           shell_word(fmt::format("{}={}-*", name, driver_version));
+  };
+  const std::string with_branch = fmt::format("nvidia-fabricmanager-{}", *branch);
+  const std::string in_nvidias_repository = is_renamed ? "nvidia-fabricmanager" : with_branch;
+  // Ubuntu's own archive keeps the branch.
+  const Package* installed = machine.software.package_starting("nvidia-fabricmanager");
+  const bool is_from_archive = std::ranges::any_of(machine.software.packages, [](const Package& package) {
+    return package.name.starts_with("nvidia-") && contains(package.version, "-0ubuntu0");
+  });
+  const bool keeps_branch = is_from_archive || (installed != nullptr && installed->name == with_branch);
+  const std::string rpm = shell_word(
+      fmt::format("{}-{}", is_renamed ? "nvidia-fabricmanager" : "nvidia-fabric-manager", driver_version));
+  std::vector<std::string> commands =
+      distribution_commands(machine, {.ubuntu = apt(keeps_branch ? with_branch : in_nvidias_repository),
+                                      .red_hat = "sudo dnf install " + rpm,
+                                      .suse = "sudo zypper install " + rpm});
+  const Distribution distribution = machine.software.distribution;
+  if (is_renamed && !keeps_branch && installed == nullptr &&
+      (distribution == Distribution::ubuntu || distribution == Distribution::unknown)) {
+    commands.push_back(fmt::format("# In Ubuntu's own archive, the package is {}.", with_branch));
   }
-  const std::string suffix = is_renamed ? "" : fmt::format("-{}", *branch);
-  return {"sudo apt-get install --allow-downgrades " +
-          shell_word(fmt::format("nvidia-fabricmanager{}={}-*", suffix, driver_version))};
+  return commands;
 }
 
 }  // namespace topotriage

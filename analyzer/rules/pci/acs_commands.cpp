@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include "analyzer/rules/core/distribution_commands.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -32,14 +33,6 @@ ConfigAcs state_of_config_acs(const Machine& machine) {
     }
   }
   return version >= Version{6, 15, 0} ? ConfigAcs::sound : ConfigAcs::faulty;
-}
-
-// GRUB would end the command at a bare semicolon, so the value keeps its quotes.
-std::vector<std::string> pci_boot_option_commands(std::string_view option, std::string_view value) {
-  return {fmt::format(R"(echo 'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX pci={}=\"{}\""')"
-                      " | sudo tee /etc/default/grub.d/config-acs.cfg",
-                      option, value),
-          "sudo update-grub"};
 }
 
 }  // namespace
@@ -80,8 +73,8 @@ void add_config_acs(const Machine& machine, const std::vector<AcsRequirement>& r
         "reboot.");
   }
   const std::string value = config_acs_value(requirements);
-  for (const std::string& command : pci_boot_option_commands("config_acs", value)) {
-    finding.run(state == ConfigAcs::faulty ? "# " + command : command);
+  for (const std::string& command : boot_argument_commands(machine, "config-acs", "pci=config_acs", value)) {
+    finding.run(state == ConfigAcs::faulty && !command.starts_with('#') ? "# " + command : command);
   }
   if (state != ConfigAcs::faulty) {
     finding.finding().boot_argument = fmt::format(R"(pci=config_acs="{}")", value);
@@ -95,7 +88,7 @@ void add_lasting_no_redirect(const Machine& machine, const std::vector<AcsRequir
     return;
   }
   const std::string ports = fmt::format("{}", fmt::join(ports_of(requirements), ";"));
-  finding.run(pci_boot_option_commands("disable_acs_redir", ports));
+  finding.run(boot_argument_commands(machine, "config-acs", "pci=disable_acs_redir", ports));
   finding.finding().boot_argument = fmt::format(R"(pci=disable_acs_redir="{}")", ports);
 }
 

@@ -1,6 +1,5 @@
 // Whether each device answers, has its BARs, and is bound to the right driver.
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "analyzer/model/machine.h"
@@ -38,38 +37,6 @@ void report_dead_part(const PciDevice& part, size_t dead_devices, const Machine&
       .say("This PCIe switch reads all ones: it has lost power or its link, and cuts off {}.",
            part_labels(machine, cut_off))
       .affect(cut_off);
-}
-
-// The live GPUs by the name of their driver, which is empty for none.
-std::map<std::string, std::vector<const PciDevice*>> gpus_by_driver(const PciTree& pci, Verdicts& out) {
-  std::map<std::string, std::vector<const PciDevice*>> groups;
-  for (const PciDevice* gpu : pci.of_kind(DeviceKind::gpu)) {
-    if (!gpu->driver) {
-      out.skip(missing::bound_drivers);
-    } else if (!gpu->is_dead()) {
-      groups[gpu->driver->value].push_back(gpu);
-    }
-  }
-  return groups;
-}
-
-std::string_view kind_of_other_driver(std::string_view driver) {
-  for (const std::string_view kind : {"nouveau", "nova", "vfio"}) {
-    if (contains(to_lower(driver), kind)) {
-      return kind;
-    }
-  }
-  return {};
-}
-
-FindingBuilder report_binding(const std::vector<const PciDevice*>& gpus, Verdicts& out) {
-  std::vector<Address> addresses;
-  std::vector<Evidence> evidence;
-  for (const PciDevice* gpu : gpus) {
-    addresses.push_back(gpu->address);
-    evidence.push_back(gpu->driver->evidence);
-  }
-  return out.fail(addresses, gpus.size()).cite(evidence);
 }
 
 }  // namespace
@@ -138,47 +105,6 @@ void check_bars_have_addresses(const Machine& machine, Verdicts& out) {
         .say("BAR {} of {} has no address, so the driver cannot reach the memory behind it.",
              fmt::join(bars, ", "), part_labels(machine, devices))
         .cite(evidence);
-  }
-}
-
-void check_gpus_have_a_driver(const Machine& machine, Verdicts& out) {
-  const auto groups = gpus_by_driver(machine.pci, out);
-  for (const auto& [driver, gpus] : groups) {
-    if (!driver.empty()) {
-      out.pass(gpus.size());
-      continue;
-    }
-    const FindingBuilder finding =
-        report_binding(gpus, out).say("No driver is bound to {}.", count_of(gpus.size(), "GPU"));
-    if (groups.contains("nvidia")) {
-      finding.say("The nvidia driver has taken the others.")
-          .blame(Blames::unknown)
-          .advise(Action::collect_more, "Read in the kernel log why the driver refused the GPU.")
-          .run("sudo dmesg | grep NVRM");
-    }
-  }
-}
-
-void check_gpus_have_nvidias_driver(const Machine& machine, Verdicts& out) {
-  for (const auto& [driver, gpus] : gpus_by_driver(machine.pci, out)) {
-    if (driver == "nvidia") {
-      out.pass(gpus.size());
-    }
-    // A cut line leaves the start of a name.
-    if (std::string_view("nvidia").starts_with(driver)) {
-      continue;
-    }
-    const std::string count = count_of(gpus.size(), "GPU");
-    const FindingBuilder finding = report_binding(gpus, out).because(kind_of_other_driver(driver));
-    if (contains(driver, "vfio") || driver == "pci-stub" || driver == "pciback") {
-      finding.say("{} holds {} for virtual machines, out of nvidia-smi's sight.", driver, count)
-          .rate(Severity::info)
-          .advise(Action::none,
-                  "Nothing, if they are meant to be passed through. Otherwise remove their ids from that "
-                  "driver's options.");
-    } else {
-      finding.say("{} holds {}, so the nvidia driver cannot.", driver, count);
-    }
   }
 }
 

@@ -105,7 +105,10 @@ bool is_lasting_loss(const Machine& machine, const LogEvent& event, const LogEve
     return false;
   }
   const std::string_view driver = logged_detail(event, "driver");
-  return driver == "nvidia" || driver == "mlx5_core" ||
+  // vfio-pci holds what a guest depends on, and on these machines that is a GPU unless the input says not.
+  const bool is_passed_through =
+      contains(driver, "vfio") && role_of_device(machine, *event.device) == DeviceRole::unknown;
+  return driver == "nvidia" || driver == "nouveau" || driver == "mlx5_core" || is_passed_through ||
          carries_gpu_work(role_of_device(machine, *event.device)) ||
          !cards_below_port(machine, *event.device).empty();
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/cluster/container_signs.h"
 #include "parsers/formats/format.h"
 #include "parsers/formats/gpu/gpu_recorder.h"
 #include "parsers/formats/gpu/gpu_values.h"
@@ -26,7 +27,7 @@ NvmlFailure failure_of_reason(std::string_view reason) {
 }
 
 std::optional<NvmlFailure> failure_of_message(std::string_view message) {
-  constexpr std::string_view container_error = "nvidia-container-cli: initialization error: nvml error: ";
+  constexpr std::string_view container_error = "initialization error: nvml error: ";
   if (consume(message, "Failed to initialize NVML: ") || consume(message, "nvmlInit: ")) {
     return failure_of_reason(message);
   }
@@ -56,6 +57,7 @@ class SmiErrorParser : public TextParser {
   explicit SmiErrorParser(TextContext& context) : context_(context), recorder_(context, GpuView::error) {}
 
   bool read(const Line& line) override {
+    follows_container_command_ = follows_container_command_ || runs_in_container(trim_left(line.text));
     const LogLine logged = split_log_prefix(line.text);
     // "nvmlInit: ..." looks like a log's tag.
     std::string_view message = logged.tag.empty() || logged.when.local ? logged.message : trim(line.text);
@@ -89,6 +91,7 @@ class SmiErrorParser : public TextParser {
 
  private:
   void record(NvmlError error) {
+    error.is_in_container = context_.is_in_container || follows_container_command_;
     const auto is_same = [&](const NvmlError& known) {
       return known.failure == error.failure && known.is_logged == error.is_logged;
     };
@@ -133,19 +136,22 @@ class SmiErrorParser : public TextParser {
   TextContext& context_;
   GpuRecorder recorder_;
   std::vector<NvmlError> errors_;
+  bool follows_container_command_ = false;
 };
 
 }  // namespace
 
 Format smi_error_format() {
-  return {.name = "nvidia-smi error",
-          .sample = smi_error_sample,
-          .by_text = make_text_parser<SmiErrorParser>,
-          .opening = {.cues = {"ailed to initialize NVML", "NVML/RM version", "infoROM is corrupted",
-                               "NVIDIA-SMI has failed", "NVIDIA-SMI couldn't", "No devices were found",
-                               "Unable to determine the device handle", "initialization error: nvml error",
-                               "nvmlInit: ", "DeviceGetCount: ", "handle[", "GetGpuFabricInfo["},
-                      .is_in_logs = true}};
+  return {
+      .name = "nvidia-smi error",
+      .sample = smi_error_sample,
+      .by_text = make_text_parser<SmiErrorParser>,
+      .opening = {.starts = {"docker ", "$ docker ", "sudo docker ", "$ sudo docker ", "podman ", "kubectl "},
+                  .cues = {"ailed to initialize NVML", "NVML/RM version", "infoROM is corrupted",
+                           "NVIDIA-SMI has failed", "NVIDIA-SMI couldn't", "No devices were found",
+                           "Unable to determine the device handle", "initialization error: nvml error",
+                           "nvmlInit: ", "DeviceGetCount: ", "handle[", "GetGpuFabricInfo["},
+                  .is_in_logs = true}};
 }
 
 }  // namespace topotriage

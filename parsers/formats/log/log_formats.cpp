@@ -37,6 +37,11 @@ const FormatsByLinesAbove& log_formats_of(const LogMessage& message, const Rule*
 
 }  // namespace
 
+const Format& install_log_format() {
+  static const Format format{.name = "installation log"};
+  return format;
+}
+
 const Format& log_format_of(const LogMessage& message, const Rule* rule, uint64_t lines_above) {
   const FormatsByLinesAbove& formats = log_formats_of(message, rule);
   return formats[std::min<uint64_t>(lines_above, formats.size() - 1)];

@@ -12,4 +12,7 @@ namespace topotriage {
 // shows whose log this is. `lines_above` are earlier parts of a wrapped message: at most two.
 const Format& log_format_of(const LogMessage& message, const Rule* rule, uint64_t lines_above = 0);
 
+// nvidia-installer.log, and a make.log of DKMS.
+const Format& install_log_format();
+
 }  // namespace topotriage

@@ -5,6 +5,7 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/log/log_formats.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -23,7 +24,8 @@ LogReader::LogReader(TextContext& context)
     : scanned_(context),
       context_(context),
       rulebook_(context.facts.rulebook != nullptr ? *context.facts.rulebook : builtin_rulebook()),
-      hosts_(context_, rulebook_) {}
+      hosts_(context_, rulebook_),
+      is_in_install_log_(is_install_log(base_name(context.source))) {}
 
 const Format* LogReader::read(const Line& line, bool is_stamped, bool is_in_listing) {
   if (context_.section_number != scanned_.section_number) {
@@ -38,6 +40,9 @@ const Format* LogReader::read(const Line& line, bool is_stamped, bool is_in_list
     return nullptr;
   }
   rulebook_.find_cued(line.text, cued_);
+  if (is_in_install_log_) {
+    return read_install_line(line);
+  }
   const bool may_go_on = !is_stamped && !is_in_listing && wrapped_.may_go_on_in(line);
   if (is_in_listing && is_stamped) {
     note_host_of_listing(line);
@@ -71,6 +76,24 @@ void LogReader::enter_section(uint64_t line_number) {
   context_.section = scanned_.section;
   context_.section_number = scanned_.section_number;
   opening_ends_at_ = line_number + opening_lines;
+  is_in_install_log_ = is_install_log(base_name(context_.source)) || is_install_log(context_.section);
+}
+
+// It quotes the kernel's messages of its day, which must make no boot and no fault of today's.
+const Format* LogReader::read_install_line(const Line& line) {
+  std::erase_if(cued_,
+                [&](size_t position) { return !rulebook_.entries()[position].is_in(group::in_install_log); });
+  if (cued_.empty()) {
+    return nullptr;
+  }
+  current_->match(line, cued_, rulebook_, false);
+  if (current_->matches().empty()) {
+    return nullptr;
+  }
+  current_->record(hosts_.log_of(current_->message()));
+  current_->clear();
+  formats_seen_.insert(&install_log_format());
+  return &install_log_format();
 }
 
 void LogReader::note_host_of_listing(const Line& line) {

@@ -34,6 +34,7 @@ class LogReader {
 
   void enter_section(uint64_t line_number);
   void note_host_of_listing(const Line& line);
+  const Format* read_install_line(const Line& line);
   bool is_near_start_or_use(const Line& line) const;
   const Format* read_wanted_line(const Line& line, bool may_go_on, bool is_in_listing);
   const Format* read_storm(const Line& line, uint64_t lines_above);
@@ -46,6 +47,7 @@ class LogReader {
   TextContext context_;  // still in the held line's section when the scanner has left it
   const Rulebook& rulebook_;
   HostLogs hosts_;
+  bool is_in_install_log_;
   WrappedLines wrapped_;
   std::unique_ptr<MatchedLine> held_ = std::make_unique<MatchedLine>();
   std::unique_ptr<MatchedLine> current_ = std::make_unique<MatchedLine>();

@@ -62,6 +62,14 @@ class LogState {
   BootTracker& boots() { return boots_; }
   Evidence evidence(const LogMessage& line) const { return context_.evidence(line.line); }
 
+  // The build of a module that the lines of one section are about.
+  struct ModuleBuild {
+    std::optional<int> section_number;
+    bool is_of_driver = false;
+    std::string_view kernel;
+  };
+  ModuleBuild module_build;
+
   // A value that one line gives and the next few rely on.
   template <typename Value>
   class Recent {
@@ -81,6 +89,7 @@ class LogState {
   };
 
   Recent<Address> named_gpu;                   // "NVRM: The NVIDIA GPU 0000:b3:00.0"
+  Recent<std::string_view> named_gpu_id;       // its PCI device ID
   Recent<Address> reporting_port;              // the port that received an AER message
   Recent<Address> failed_port;                 // the port whose uncorrected error is being handled
   Recent<std::string_view> firmware_severity;  // of a "[Hardware Error]" record

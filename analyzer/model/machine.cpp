@@ -85,6 +85,7 @@ Machine build_machine(const Facts& facts, std::optional<bool> virtualization_giv
   machine.pci = build_pci_tree(facts, machine.errors);
   machine.nic_boards = group_nic_boards(machine.pci);
   machine.timeline = build_timeline(facts, machine.pci);
+  machine.server = build_server(facts, machine.timeline);
   machine.gpus = merge_gpus(facts, machine.pci, machine.timeline, machine.errors);
   complete_host(machine);
 

@@ -16,6 +16,7 @@
 #include "analyzer/model/platform/host.h"
 #include "analyzer/model/platform/logged_devices.h"
 #include "analyzer/model/platform/platform.h"
+#include "analyzer/model/platform/server.h"
 #include "analyzer/model/platform/software.h"
 #include "parsers/facts/facts.h"
 
@@ -28,6 +29,7 @@ struct Machine {
   std::vector<NicBoard> nic_boards;
   Topology topology;
   Timeline timeline;
+  Server server;
   Gpus gpus;
   std::optional<Matrix> matrix;
   std::vector<RdmaPort> rdma_ports;

@@ -23,6 +23,8 @@ inline auto lists_of(Facts& facts) {
                         std::tie(facts.software.distribution_names, facts.software.packages,
                                  facts.software.dkms_modules, facts.software.is_locked_down,
                                  facts.software.module_rules, facts.cluster.nodes, facts.cluster.pods),
+                        std::tie(facts.server.bmc_records, facts.server.bmc_clocks),
+                        std::tie(facts.server.memory_counters),
                         std::tie(facts.pci.listings),  //
                         std::tie(facts.gpu.listings, facts.gpu.nvml_errors, facts.gpu.matrices),
                         std::tie(services.units, services.versions, services.settings, services.socket_tables,

@@ -16,6 +16,7 @@
 #include "parsers/facts/log_event.h"
 #include "parsers/facts/pci_facts.h"
 #include "parsers/facts/port_facts.h"
+#include "parsers/facts/server_facts.h"
 #include "parsers/facts/service_facts.h"
 #include "parsers/facts/software_facts.h"
 
@@ -41,6 +42,7 @@ struct PrefixedFacts;
 // All that the inputs say, unmerged and in order of arrival.
 struct Facts {
   HostFacts host;
+  ServerFacts server;
   PciFacts pci;
   GpuFacts gpu;
   ServiceFacts services;

@@ -44,6 +44,14 @@ std::string_view remove_rotation_suffix(std::string_view& path) {
   return digits;
 }
 
+// What pstore or kdump saved as the machine went down.
+bool is_crash_log(std::string_view path) {
+  const std::string_view file = base_name(path);
+  const bool is_in_crash_folder = contains(path, "pstore/") || contains(path, "var/crash/");
+  return contains(file, "vmcore-dmesg") || file.starts_with("dmesg-erst-") || file.starts_with("dmesg-efi") ||
+         (is_in_crash_folder && file.starts_with("dmesg"));
+}
+
 }  // namespace
 
 LogName read_log_name(std::string_view source, std::string_view section) {
@@ -62,7 +70,7 @@ LogName read_log_name(std::string_view source, std::string_view section) {
     name.boot = boot_in_command(section);
   } else if (name.is_boot_snapshot) {
     name.boot = rotation.empty() ? 0 : -1 - parse_integer<uint8_t>(rotation).value_or(0);
-  } else if (contains(file, "previous-boot")) {
+  } else if (contains(file, "previous-boot") || is_crash_log(source) || is_crash_log(section)) {
     name.boot = -1;
   } else if (section.starts_with("dmesg") || file == "kernel-this-boot.txt") {
     name.boot = 0;

@@ -15,6 +15,7 @@ const std::vector<Format>& all_formats() {
       // By path
       FORMAT(host_files),
       FORMAT(redaction_note),
+      FORMAT(edac_sysfs),
       FORMAT(infiniband_sysfs),
       FORMAT(imex_channels),
       FORMAT(socket_table),
@@ -30,6 +31,12 @@ const std::vector<Format>& all_formats() {
       FORMAT(kubectl_pod_table),
       FORMAT(kubectl_nodes),
       FORMAT(kubectl_pod_details),
+
+      // The BMC
+      FORMAT(bmc_clock),
+      FORMAT(ipmi_events),
+      FORMAT(ipmi_sensors),
+      FORMAT(redfish_log),
 
       // PCI devices
       FORMAT(hwloc),

@@ -121,9 +121,11 @@ TEST_CASE("an AER message names its sender by a packed id, or by the port if it 
 }
 
 TEST_CASE("a firmware-first error record is an AER event") {
-  const LogEvent event = only_kernel_event(dmesg_line(5, "{1}[Hardware Error]: event severity: fatal") +
-                                           dmesg_line(5, "{1}[Hardware Error]:   section_type: PCIe error") +
-                                           dmesg_line(5, "{1}[Hardware Error]:   device_id: 0000:3b:00.0"));
+  const Facts facts = facts_of(dmesg_line(5, "{1}[Hardware Error]: event severity: fatal") +
+                               dmesg_line(5, "{1}[Hardware Error]:   section_type: PCIe error") +
+                               dmesg_line(5, "{1}[Hardware Error]:   device_id: 0000:3b:00.0"));
+  REQUIRE(all_logs(facts).events.size() == 2);  // the record, and its section
+  const LogEvent event = all_logs(facts).events.back();
   CHECK(event.kind == "aer-uncorrected");
   CHECK(event.variant == "fatal");
 }

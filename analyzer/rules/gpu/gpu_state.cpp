@@ -7,6 +7,7 @@
 #include "analyzer/rules/core/gpu_findings.h"
 #include "analyzer/rules/core/verdicts.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -99,6 +100,7 @@ struct SlowdownReason {
   uint64_t mask_bit;  // in clocks_event_reasons.active
   std::string_view message;
   std::string_view fix;
+  Event event;
 };
 
 constexpr std::string_view cooling_fix =
@@ -111,13 +113,16 @@ constexpr std::array<SlowdownReason, 4> slowdown_reasons = {{
     {GpuField::power_brake, 0x80,
      "The system asserts the power brake, which cuts the clocks by half or more.",
      "Check the power supplies, their cables and the BMC's event log and power cap. The brake comes from the "
-     "server, so a new GPU will not help."},
+     "server, so a new GPU will not help.",
+     event::power_brake},
     {GpuField::hardware_thermal_slowdown, 0x40, "Overheating has cut the clocks by half or more.",
-     cooling_fix},
+     cooling_fix, event::thermal_slowdown},
     {GpuField::hardware_slowdown, 0x08,
-     "A hardware slowdown, for heat or power, has cut the clocks by half or more.", ""},
+     "A hardware slowdown, for heat or power, has cut the clocks by half or more.", "",
+     event::hardware_slowdown},
     {GpuField::software_thermal_slowdown, 0x20,
-     "The driver lowers the clocks to keep the GPU or its memory cool.", cooling_fix},
+     "The driver lowers the clocks to keep the GPU or its memory cool.", cooling_fix,
+     event::thermal_slowdown},
 }};
 
 bool report_slowdown(const Gpu& gpu, GpuVerdicts& verdicts) {
@@ -128,7 +133,8 @@ bool report_slowdown(const Gpu& gpu, GpuVerdicts& verdicts) {
   for (const SlowdownReason& reason : slowdown_reasons) {
     const auto line = mask && (bits & reason.mask_bit) != 0 ? mask->evidence : raised_flag(gpu, reason.field);
     if (line && !(is_idle && reason.field == GpuField::software_thermal_slowdown)) {
-      const FindingBuilder finding = verdicts.fail(gpu, std::string(reason.message)).cite(*line);
+      const FindingBuilder finding =
+          verdicts.fail(gpu, std::string(reason.message)).cite(*line).mark(reason.event);
       if (!reason.fix.empty()) {
         finding.advise(Action::inspect_hardware, reason.fix);
       }

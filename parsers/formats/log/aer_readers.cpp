@@ -166,7 +166,7 @@ bool read_firmware_severity(const RuleMatch& match, LogState& log) {
 bool read_firmware_device(const RuleMatch& match, LogState& log) {
   const auto device = parse_address(match["device"]);
   const auto severity = log.firmware_severity.at(match.message);
-  if (device && severity) {
+  if (device && severity && !log.blocks.is_in_boot_record(match.message)) {
     record_aer(*device, *severity, match.message, log);
   }
   return true;

@@ -20,7 +20,7 @@ void pass_on_claim(const Fact<Value>& claim, std::vector<Seen<Value>>& claims) {
 void BootTracker::see(const LogMessage& line) {
   if (!is_in_stretch()) {
     open_stretch(line, false);
-  } else if (clock_shows_reboot(line.when)) {
+  } else if (!is_dump_ && clock_shows_reboot(line.when)) {
     open_stretch(line, true);
   }
   previous_ = stretch_->last;
@@ -60,7 +60,7 @@ bool BootTracker::load_shows_reboot(const Moment& now) const {
 }
 
 void BootTracker::see_kernel_start(const LogMessage& line) {
-  if (has_content_) {
+  if (has_content_ && !is_dump_) {
     move_line_to_new_boot(line);
   }
   stretch_->first = origin_of(line, context_);
@@ -124,6 +124,7 @@ void BootTracker::close_stretch() {
   host_ = {};
   lines_ = 0;
   has_content_ = false;
+  is_dump_ = false;
 }
 
 void BootTracker::finish(HostFacts& host) {

@@ -33,6 +33,9 @@ class BootTracker {
   void see_driver_load(const LogMessage& line, std::string_view version);
   void see_reboot_mark(const LogMessage& line);
 
+  // The parts of a crash dump are of one boot, in whatever order they stand.
+  void see_part_of_dump() { is_dump_ = true; }
+
   // True until the stretch is known to be more than a few pasted lines.
   bool wants_more_lines() const { return !is_in_stretch() || !stretch_->is_long; }
 
@@ -54,6 +57,7 @@ class BootTracker {
   Moment previous_;  // of the line before the current one
   int lines_ = 0;
   bool has_content_ = false;
+  bool is_dump_ = false;
   HostClaims host_;
   HostClaims latest_host_;
 };

@@ -11,6 +11,7 @@
 #include "parsers/formats/log/boot_tracker.h"
 #include "parsers/formats/log/event_reducer.h"
 #include "parsers/formats/log/log_message.h"
+#include "parsers/formats/log/open_blocks.h"
 
 namespace topotriage {
 
@@ -28,6 +29,10 @@ class LogState {
 
   // The last event, if it began just above this line. Later lines of a message add to its details.
   LogEvent* just_begun(const LogMessage& line);
+
+  // For a message whose lines may have other events between them.
+  size_t position_of_last_event() const { return last_event_; }
+  LogEvent& event_at(size_t position) { return found_.events[position]; }
 
   // A copy of the text that lasts, for a variant. Only the first use of a text allocates.
   // Past `most` texts it is empty, so that further variants are counted together.
@@ -93,7 +98,9 @@ class LogState {
   Recent<Address> reporting_port;              // the port that received an AER message
   Recent<Address> failed_port;                 // the port whose uncorrected error is being handled
   Recent<std::string_view> firmware_severity;  // of a "[Hardware Error]" record
-  HostName new_name;                           // that the host says it has from now on
+  Recent<std::string_view> firmware_label;     // the part that such a record names
+  OpenBlocks blocks;
+  HostName new_name;  // that the host says it has from now on
 
  private:
   TextContext& context_;

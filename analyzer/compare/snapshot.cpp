@@ -236,7 +236,7 @@ Snapshot snapshot_of(const Machine& machine) {
   for (const RdmaPort& port : machine.rdma_ports) {
     if (port.address && devices.contains(*port.address)) {
       devices[*port.address].fields.merge(port_fields(port));
-    } else if (!port.address) {
+    } else if (!port.address && port.is_listed() && !port.adapter.empty()) {
       add_to_host(port.adapter, port_fields(port), snapshot);
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/model/mixed_input.h"
+#include "analyzer/model/nic/probes.h"
 #include "analyzer/model/platform/logged_devices.h"
 
 namespace topotriage {
@@ -96,6 +97,7 @@ Machine build_machine(const Facts& facts, std::optional<bool> virtualization_giv
     fill_cross_numa_peers(*machine.matrix, machine.gpus);
   }
   machine.rdma_ports = merge_rdma_ports(facts, machine.pci);
+  machine.probes = sorted_probes(facts.probes);
   machine.platform = identify_platform({machine.pci, machine.gpus, machine.matrix, machine.timeline,
                                         virtualization_given ? virtualization_given : machine.host.is_guest});
   machine.services = assess_services(facts, machine.host, machine.timeline, machine.platform);

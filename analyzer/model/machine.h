@@ -33,6 +33,7 @@ struct Machine {
   Gpus gpus;
   std::optional<Matrix> matrix;
   std::vector<RdmaPort> rdma_ports;
+  ProbeFacts probes;  // each list in the order of its places in the input
   Platform platform;
   Services services;
   Software software;

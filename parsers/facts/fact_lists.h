@@ -26,6 +26,8 @@ inline auto lists_of(Facts& facts) {
                         std::tie(facts.server.bmc_records, facts.server.bmc_clocks),
                         std::tie(facts.server.memory_counters),
                         std::tie(facts.pci.listings),  //
+                        std::tie(facts.probes.gid_counts, facts.probes.perftests, facts.probes.peer_tests,
+                                 facts.probes.acs_controls, facts.probes.links),
                         std::tie(facts.gpu.listings, facts.gpu.nvml_errors, facts.gpu.matrices),
                         std::tie(services.units, services.versions, services.settings, services.socket_tables,
                                  services.imex_node_files, services.imex_domains, services.imex_channels),

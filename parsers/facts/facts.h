@@ -16,6 +16,7 @@
 #include "parsers/facts/log_event.h"
 #include "parsers/facts/pci_facts.h"
 #include "parsers/facts/port_facts.h"
+#include "parsers/facts/probe_facts.h"
 #include "parsers/facts/server_facts.h"
 #include "parsers/facts/service_facts.h"
 #include "parsers/facts/software_facts.h"
@@ -49,6 +50,7 @@ struct Facts {
   SoftwareFacts software;
   ClusterFacts cluster;
   PortFacts ports;
+  ProbeFacts probes;
   std::map<HostName, LogFacts> logs;  // by the name in the lines' prefix; "" for lines that have none
 
   std::vector<PrefixedFacts> prefixed;  // from files that hold the output of several hosts

@@ -43,6 +43,25 @@ const std::vector<Format>& all_formats() {
       FORMAT(topo_dump),
       FORMAT(lspci),
       FORMAT(lspci_tree),
+      FORMAT(lone_registers),
+
+      // Network ports
+      FORMAT(ibstat),
+      FORMAT(ibv_devinfo),
+      FORMAT(rdma_link),
+      FORMAT(ibdev2netdev),
+      FORMAT(show_gids),
+      FORMAT(ib_tool_failure),
+      FORMAT(mlxlink),
+      FORMAT(perfquery),
+      FORMAT(ibqueryerrors),
+      FORMAT(ethtool),
+
+      // Tests of a path
+      FORMAT(perftest),
+      FORMAT(simple_p2p),
+      FORMAT(p2p_bandwidth),
+      FORMAT(nvbandwidth),
 
       // GPUs
       FORMAT(smi_xml),
@@ -55,9 +74,6 @@ const std::vector<Format>& all_formats() {
       FORMAT(environment_report),
       FORMAT(smi_query),
       FORMAT(smi_csv),
-
-      // InfiniBand ports
-      FORMAT(ibstat),
 
       // Fabric services
       FORMAT(unit_status),

@@ -38,6 +38,8 @@ inline constexpr Missing nvlink_counters{"NVLink error counters", "nvidia-smi nv
 inline constexpr Missing kernel_log{"a whole kernel log of this boot", "sudo journalctl -k -b -o short-iso"};
 inline constexpr Missing rdma_ports{"InfiniBand ports", "ibstat"};
 inline constexpr Missing port_counters{"InfiniBand error counters", collector};
+inline constexpr Missing switch_port_counters{"the counters of each switch port", "sudo ibqueryerrors"};
+inline constexpr Missing port_rate{"the rate of the port that a benchmark used", "ibstat"};
 inline constexpr Missing port_cabling{"RDMA ports that may be unused", ""};
 
 inline constexpr Missing fm_status{"Fabric Manager's state", "systemctl status -l nvidia-fabricmanager"};

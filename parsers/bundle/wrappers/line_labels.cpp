@@ -68,7 +68,7 @@ std::optional<LineLabel> read_cat_number(std::string_view line, bool& starts_at_
   const bool is_aligned = line.size() - rest.size() == number_width;
   const bool has_tab = consume(rest, "\t");
   if (!number || !(has_tab || rest.empty() || consume(rest, "  "))) {
-    starts_at_one = true;
+    starts_at_one = !(number && is_aligned);  // a wide cell leaves one space after a row's number
     return std::nullopt;
   }
   starts_at_one = starts_at_one && *number != 0;

@@ -39,6 +39,9 @@ class BootTracker {
   // True until the stretch is known to be more than a few pasted lines.
   bool wants_more_lines() const { return !is_in_stretch() || !stretch_->is_long; }
 
+  // The one being read; null before its first line.
+  const LogStretch* stretch() const { return is_in_stretch() ? &*stretch_ : nullptr; }
+
   HostClaims& host() { return host_; }
   void finish(HostFacts& host);
 

@@ -10,6 +10,7 @@
 
 #include "parsers/formats/log/boot_tracker.h"
 #include "parsers/formats/log/event_reducer.h"
+#include "parsers/formats/log/link_history.h"
 #include "parsers/formats/log/log_message.h"
 #include "parsers/formats/log/open_blocks.h"
 
@@ -64,6 +65,7 @@ class LogState {
   LogFacts finish(HostFacts& host);
 
   const TextContext& context() const { return context_; }
+  int stretch() { return events_.stretch(); }
   BootTracker& boots() { return boots_; }
   Evidence evidence(const LogMessage& line) const { return context_.evidence(line.line); }
 
@@ -101,6 +103,7 @@ class LogState {
   Recent<std::string_view> firmware_label;     // the part that such a record names
   OpenBlocks blocks;
   HostName new_name;  // that the host says it has from now on
+  LinkHistories links;
 
  private:
   TextContext& context_;

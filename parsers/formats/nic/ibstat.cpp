@@ -1,11 +1,10 @@
-// ibstat, and ibstatus, which prints the values of sysfs.
+// The listings that give a block for each device: ibstat, ibstatus and ibv_devinfo.
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
-#include "parsers/formats/remarks.h"
+#include "parsers/formats/nic/port_words.h"
 
 namespace topotriage {
 namespace {
@@ -22,112 +21,195 @@ Infiniband device 'mlx5_1' port 1 status:
     rate:        400 Gb/sec (4X NDR)
 )";
 
-bool is_other_ibstat_key(std::string_view key) {
-  constexpr std::array<std::string_view, 10> keys = {
-      "number of ports", "hardware version", "node guid", "system image guid", "base lid", "lmc",
-      "sm lid",          "capability mask",  "port guid", "default gid"};
-  return std::ranges::find(keys, key) != keys.end();
-}
+constexpr std::string_view ibv_devinfo_sample = R"(
+hca_id: mlx5_0
+    fw_ver:          28.39.1002
+    vendor_part_id:  4129
+        port:  1
+            state:         PORT_ACTIVE (4)
+            link_layer:    InfiniBand
+            active_width:  4X (2)
+            active_speed:  100.0 Gbps (128)
+)";
 
-class IbstatParser : public TextParser {
+// What the three share: "key: value" lines under the name of a device.
+class PortBlockParser : public TextParser {
  public:
-  explicit IbstatParser(TextContext& context) : context_(context) {}
+  explicit PortBlockParser(TextContext& context) : context_(context), adapter_(context, PortTool::listing) {}
+
+  void finish() override { adapter_.close(); }
+
+ protected:
+  // False for a key that says nothing we use.
+  bool read_value(std::string_view key, std::string_view value, const Line& line) {
+    if (contains(value, ": ")) {
+      value = after(value, ": ");
+    }
+    if (value.empty()) {
+      return false;
+    }
+    return read_device_value(key, value, line) || read_port_value(key, value, line);
+  }
+
+  TextContext& context_;
+  OpenAdapter adapter_;
+
+ private:
+  bool read_device_value(std::string_view key, std::string_view value, const Line& line) {
+    AdapterRecord& record = adapter_.record();
+    if (key == "ca type") {
+      record.chip = value;
+    } else if (key == "vendor_part_id") {
+      record.chip = fmt::format("MT{}", value);
+    } else if (key == "firmware version" || key == "fw_ver") {
+      record.firmware = Seen<std::string>{std::string(value), context_.evidence(line)};
+    } else if (key == "board_id") {
+      record.board_id = value;
+    } else if (key == "system image guid" || key == "sys_image_guid") {
+      consume(value, "0x");
+      std::erase(record.card_guid.emplace(value), ':');
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool read_port_value(std::string_view key, std::string_view value, const Line& line) {
+    const std::optional<double> number = parse_leading_number(value);
+    if (key == "state") {
+      adapter_.set_state(value, line);
+    } else if (key == "physical state" || key == "phys state" || key == "phys_state") {
+      adapter_.port().physical_state = Seen<std::string>{physical_state_of(value), context_.evidence(line)};
+    } else if (key == "link layer" || key == "link_layer") {
+      adapter_.port().link_layer = link_layer_of(value);
+    } else if (key == "rate" && number) {
+      adapter_.port().rate = Seen<double>{*number, context_.evidence(line)};
+      adapter_.port().lanes = lanes_in(value);
+    } else if (key == "active_width") {
+      adapter_.port().lanes = lanes_in(value);
+    } else if (key == "active_speed" && number && adapter_.port().lanes) {
+      adapter_.port().rate = Seen<double>{*number * *adapter_.port().lanes, context_.evidence(line)};
+    } else {
+      return false;
+    }
+    return true;
+  }
+};
+
+class IbstatParser : public PortBlockParser {
+ public:
+  using PortBlockParser::PortBlockParser;
 
   bool read(const Line& line) override {
     std::string_view text = trim_left(line.text);
     if (consume(text, "CA '") || consume(text, "CA: '")) {
-      return start_adapter(before(text, "'"), line);
+      adapter_.open(before(text, "'"), line);
+      return true;
     }
     if (consume(text, "Infiniband device '")) {
-      return start_adapter(before(text, "'"), line) && start_port(before(after(text, " port "), " "));
+      adapter_.open(before(text, "'"), line);
+      return start_port(before(after(text, " port "), " "));
     }
-    if (adapter_ == nullptr || text.empty() || text == "--" || text == "...") {
+    if (!adapter_.is_open() && !open_without_heading(text, line)) {
+      return false;
+    }
+    if (text.empty() || text == "--" || text.starts_with("...")) {
       return false;
     }
     if (text.ends_with(':') && consume(text, "Port ")) {
       return start_port(before(text, ":"));
     }
     constexpr size_t longest_line = 120;
-    if (text.size() > longest_line ||
-        !read_value(to_lower(before(text, ":")), trim(after(text, ":")), line)) {
-      adapter_ = nullptr;
+    const std::string key = to_lower(before(text, ":"));
+    if (text.size() > longest_line || !(read_value(key, trim(after(text, ":")), line) || is_own_key(key))) {
+      adapter_.close();
     }
-    return adapter_ != nullptr;
-  }
-
-  void finish() override {
-    auto& all = context_.facts.ports.adapters;
-    for (auto& [name, adapter] : adapters_) {
-      if (context_.facts.has_room_for_record(all.size(), context_.source)) {
-        all.push_back(std::move(adapter));
-      }
-    }
+    return adapter_.is_open();
   }
 
  private:
-  bool start_adapter(std::string_view name, const Line& line) {
-    constexpr size_t longest_name = 64;
-    adapter_ = nullptr;
-    port_number_ = 1;
-    if (name.empty() || name.size() > longest_name ||
-        !context_.facts.has_room_for_record(adapters_.size(), context_.source)) {
+  static bool is_own_key(std::string_view key) {
+    constexpr std::array<std::string_view, 13> keys = {"number of ports",
+                                                       "hardware version",
+                                                       "node guid",
+                                                       "system image guid",
+                                                       "base lid",
+                                                       "lmc",
+                                                       "sm lid",
+                                                       "capability mask",
+                                                       "port guid",
+                                                       "default gid",
+                                                       "ca type",
+                                                       "firmware version",
+                                                       "rate"};
+    return std::ranges::find(keys, key) != keys.end();
+  }
+
+  // "State:" starts lines of many tools, so it counts only once "Physical state:" follows it.
+  bool open_without_heading(std::string_view text, const Line& line) {
+    if (text.starts_with("State: ")) {
+      lone_state_ = Seen<std::string>{port_state_of(trim(after(text, ":"))), context_.evidence(line)};
       return false;
     }
-    adapter_ = &adapters_[std::string(name)];
-    if (adapter_->name.empty()) {
-      adapter_->name = name;
-      adapter_->evidence = context_.evidence(line);
+    const bool follows_state = lone_state_ && !lone_state_->value.empty() &&
+                               lone_state_->evidence.line == line.number - 1 &&
+                               text.starts_with("Physical state: ");
+    if (follows_state || text.starts_with("CA type: MT")) {
+      adapter_.open("", line);
     }
-    return true;
+    if (follows_state) {
+      adapter_.port().state = lone_state_;
+    }
+    return adapter_.is_open();
   }
 
   bool start_port(std::string_view number) {
     const auto parsed = parse_integer<uint8_t>(number);
-    port_number_ = parsed.value_or(1);
+    adapter_.select_port(parsed.value_or(1));
     return parsed.has_value();
   }
 
-  bool read_value(const std::string& key, std::string_view value, const Line& line) {
-    if (contains(value, ": ")) {
-      value = after(value, ": ");
+  Fact<std::string> lone_state_;
+};
+
+// With -v it prints a hundred lines of capabilities, some without a key.
+class IbvDevinfoParser : public PortBlockParser {
+ public:
+  using PortBlockParser::PortBlockParser;
+
+  bool read(const Line& line) override {
+    const std::string_view text = trim_left(line.text);
+    const std::string_view key = before(text, ":");
+    const std::string_view value = trim(after(text, ":"));
+    if (key == "hca_id" && !value.empty()) {
+      adapter_.open(value, line);
+      return true;
     }
-    if (value.empty()) {
-      return is_other_ibstat_key(key) || key == "ca type" || key == "firmware version";
+    if (!adapter_.is_open() && key == "state" && value.starts_with("PORT_")) {
+      adapter_.open("", line);
     }
-    value = without_remarks(value);
-    const Seen<std::string> seen{std::string(value), context_.evidence(line)};
-    if (key == "ca type") {
-      adapter_->chip = value;
-    } else if (key == "firmware version") {
-      adapter_->firmware = seen;
-    } else if (key == "state") {
-      set_state(value == "Initializing" ? "init" : to_lower(value), seen.evidence);
-    } else if (key == "physical state" || key == "phys state") {
-      port().physical_state = seen;
-    } else if (key == "link layer" || key == "link_layer") {
-      port().link_layer = value;
-    } else if (const auto rate = parse_leading_number(value); rate && key == "rate") {
-      port().rate = Seen<double>{*rate, seen.evidence};
+    if (!adapter_.is_open() || text.empty() || text.starts_with("...")) {
+      return false;
+    }
+    if (const auto number = parse_integer<uint8_t>(value); number && key == "port") {
+      adapter_.select_port(*number);
+    } else if (!is_detail(text, key)) {
+      adapter_.close();
     } else {
-      return is_other_ibstat_key(key);
+      read_value(key, value, line);
     }
-    return true;
+    return adapter_.is_open();
   }
 
-  // A later listing in which the port is up does not erase one in which it was down.
-  void set_state(std::string state, const Evidence& evidence) {
-    Fact<std::string>& known = port().state;
-    if (!known || (known->value == "active" && state != "active")) {
-      known = Seen<std::string>{std::move(state), evidence};
-    }
+ private:
+  static bool is_detail(std::string_view text, std::string_view key) {
+    constexpr size_t longest_line = 120;
+    const bool is_one_word = std::ranges::none_of(key, is_space);
+    return text.size() <= longest_line &&
+           ((is_one_word && !contains(key, "@")) || text.starts_with("GID[") ||
+            text.starts_with("Unknown flags") || text.starts_with("NO SUPPORT") || contains(key, "_caps") ||
+            text.starts_with("core clock") || text.starts_with("maximum available"));
   }
-
-  PortRecord& port() { return adapter_->ports[port_number_]; }
-
-  TextContext& context_;
-  std::map<std::string, AdapterRecord> adapters_;
-  AdapterRecord* adapter_ = nullptr;
-  int port_number_ = 1;
 };
 
 }  // namespace
@@ -136,7 +218,15 @@ Format ibstat_format() {
   return {.name = "ibstat",
           .sample = ibstat_sample,
           .by_text = make_text_parser<IbstatParser>,
-          .opening = {.starts = {"CA '", "CA: '", "Infiniband device '"}}};
+          .opening = {.starts = {"CA '", "CA: '", "Infiniband device '", "CA type: MT", "State: "}},
+          .for_redact = {.context = {{1, R"(^\s*State: )"}}}};
+}
+
+Format ibv_devinfo_format() {
+  return {.name = "ibv_devinfo",
+          .sample = ibv_devinfo_sample,
+          .by_text = make_text_parser<IbvDevinfoParser>,
+          .opening = {.starts = {"hca_id:", "state:"}}};
 }
 
 }  // namespace topotriage

@@ -6,6 +6,7 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
+#include "parsers/formats/nic/port_words.h"
 
 namespace topotriage {
 namespace {
@@ -57,6 +58,7 @@ void store_port_attribute(PortRecord& port, std::string_view name, const Evidenc
     port.link_layer = value;
   } else if (const auto rate = parse_leading_number(value); rate && name == "rate") {
     port.rate = Seen<double>{*rate, evidence};
+    port.lanes = lanes_in(value);
   } else if (const auto count = parse_integer<uint64_t>(value); count && consume(name, "counters/")) {
     port.counters[std::string(name)] = {*count, evidence};
   }
@@ -85,7 +87,7 @@ class InfinibandSysfsParser : public PathParser {
     const Evidence evidence{member.source, 1, value};
     AdapterRecord& adapter = adapters_[{copy_of_sysfs_holding(member.source), std::string(path->adapter)}];
     adapter.name = path->adapter;
-    adapter.is_from_sysfs = true;
+    adapter.tool = PortTool::sysfs;
     if (path->address) {
       adapter.address = path->address;
     }

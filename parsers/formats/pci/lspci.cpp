@@ -91,11 +91,7 @@ class LspciParser : public TextParser {
     if (is_hex_digit(text.front()) && read_heading(text, line)) {
       return true;
     }
-    if (block_ && read_detail(line)) {
-      return true;
-    }
-    // What `lspci -vvv | grep ACSCtl` leaves is lspci's, though nothing can be judged without addresses.
-    return text.starts_with("ACSCtl:") || text.starts_with("LnkSta:") || text.starts_with("LnkCap:");
+    return block_ && read_detail(line);
   }
 
   void finish() override {
@@ -316,13 +312,12 @@ bool may_open_lspci(const TextContext& /*context*/, const Line& line) {
 }  // namespace
 
 Format lspci_format() {
-  return {
-      .name = "lspci",
-      .sample = lspci_sample,
-      .by_text = make_text_parser<LspciParser>,
-      .opening = {.starts = {"ACSCtl:", "LnkSta:", "LnkCap:", "Slot:", "Device:"}, .test = may_open_lspci},
-      .for_redact = {.context = {{1, R"(^(?:Slot|Device):\s+[[:xdigit:]:./]+$)"}},
-                     .layout = LineLayout::hex_rows}};
+  return {.name = "lspci",
+          .sample = lspci_sample,
+          .by_text = make_text_parser<LspciParser>,
+          .opening = {.starts = {"Slot:", "Device:"}, .test = may_open_lspci},
+          .for_redact = {.context = {{1, R"(^(?:Slot|Device):\s+[[:xdigit:]:./]+$)"}},
+                         .layout = LineLayout::hex_rows}};
 }
 
 }  // namespace topotriage

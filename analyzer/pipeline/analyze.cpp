@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "analyzer/compare/baseline.h"
+#include "analyzer/pipeline/job_facts.h"
 #include "analyzer/pipeline/split_by_host.h"
 #include "analyzer/rules/core/many_hosts.h"
+#include "analyzer/rules/job/judge_job.h"
 #include "parsers/facts/fact_lists.h"
 #include "parsers/facts/text.h"
 
@@ -51,6 +53,8 @@ Diagnosis analyze(Facts facts, const Settings& settings) {
   const TimeWindow window = facts.window;
   std::vector<Source> sources = facts.sources;
   std::vector<InputError> errors = facts.errors;
+  const std::optional<Job> job = take_job(facts, rulebook);
+  const bool has_machine = job && shows_a_machine(facts);
 
   std::map<HostName, Facts> facts_by_host = split_by_host(std::move(facts));
   std::vector<Diagnosis> hosts;
@@ -65,6 +69,9 @@ Diagnosis analyze(Facts facts, const Settings& settings) {
   Diagnosis diagnosis = hosts.size() == 1
                             ? std::move(hosts.front())
                             : join_hosts(std::move(hosts), std::move(sources), std::move(errors));
+  if (job) {
+    judge_job(*job, has_machine, rulebook, settings.policy, diagnosis);
+  }
   diagnosis.window = window;
   return diagnosis;
 }

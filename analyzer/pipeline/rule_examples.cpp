@@ -1,6 +1,7 @@
 #include "analyzer/pipeline/rule_examples.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -8,6 +9,7 @@
 
 #include "analyzer/pipeline/analyze.h"
 #include "parsers/facts/text.h"
+#include "parsers/formats/job/job_prefix.h"
 #include "parsers/formats/log/log_message.h"
 #include "parsers/rulebook/prose_guard.h"
 
@@ -40,12 +42,14 @@ Facts facts_of_example(const Example& example, std::string_view prefix, const Ru
 
 // Another entry of the same wording gives the same event and finding.
 bool has_fired(const Rule& entry, const Facts& facts, const Rulebook& rulebook, bool or_its_like) {
-  return std::ranges::any_of(facts.logs, [&](const auto& log) {
-    return std::ranges::any_of(log.second.entries_read, [&](size_t position) {
+  const auto is_among = [&](const std::set<size_t>& entries_read) {
+    return std::ranges::any_of(entries_read, [&](size_t position) {
       return position == entry.position ||
              (or_its_like && rulebook.entries()[position].wording == entry.wording);
     });
-  });
+  };
+  return std::ranges::any_of(facts.jobs, is_among, &JobLog::entries_read) ||
+         std::ranges::any_of(facts.logs, [&](const auto& log) { return is_among(log.second.entries_read); });
 }
 
 struct PatternInExample {
@@ -58,6 +62,9 @@ std::optional<PatternInExample> find_in_example(const Rule& entry, const Example
                                                 const Rulebook& rulebook) {
   for (const std::string_view line : split(example.text, '\n')) {
     PatternInExample found{read_log_message({line})};
+    if (entry.log == LogKind::job) {
+      found.message.text = split_job_prefix(found.message.text).text;
+    }
     if (const auto whole = rulebook.pattern_of(entry).find_named(found.message.text, found.captures)) {
       found.whole = *whole;
       return found;

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "analyzer/report/job_report.h"
 #include "analyzer/report/phrases.h"
 #include "parsers/facts/hostlist.h"
 #include "parsers/facts/text.h"
@@ -28,11 +29,17 @@ std::string host_phrase(const HostName& host) {
 }
 
 std::string title_phrase(const Diagnosis& diagnosis, const std::string& nameless) {
+  if (diagnosis.job) {
+    return job_title(*diagnosis.job);
+  }
   return diagnosis.hosts.empty() ? diagnosis.machine.host.name.value_or(nameless)
                                  : count_of(diagnosis.hosts.size(), "host");
 }
 
 std::string subtitle_phrase(const Diagnosis& diagnosis) {
+  if (diagnosis.job) {
+    return job_subtitle(*diagnosis.job);
+  }
   if (diagnosis.hosts.empty()) {
     return machine_phrase(diagnosis.machine);
   }
@@ -51,7 +58,7 @@ std::string subtitle_phrase(const Diagnosis& diagnosis) {
 
 std::vector<std::string> blamed_phrases(const Diagnosis& diagnosis, const Finding& finding) {
   std::vector<std::string> phrases = blamed_part_phrases(diagnosis.host_of(finding).machine, finding);
-  if (!diagnosis.hosts.empty()) {
+  if (diagnosis.job ? !finding.host.empty() : !diagnosis.hosts.empty()) {
     phrases.insert(phrases.begin(), host_phrase(finding.host));
   }
   return phrases;

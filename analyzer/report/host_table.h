@@ -17,6 +17,11 @@ std::string title_phrase(const Diagnosis& diagnosis, const std::string& nameless
 // What the machine is; with several hosts, how many have each verdict.
 std::string subtitle_phrase(const Diagnosis& diagnosis);
 
+// Whether the input shows one host itself, and not only a job that ran on it.
+inline bool shows_one_machine(const Diagnosis& diagnosis) {
+  return diagnosis.hosts.empty() && (!diagnosis.job || diagnosis.job->has_machine);
+}
+
 // The part that a finding blames, after its host if there are several.
 std::vector<std::string> blamed_phrases(const Diagnosis& diagnosis, const Finding& finding);
 

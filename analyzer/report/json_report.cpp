@@ -9,7 +9,9 @@
 
 #include "analyzer/compare/json_value.h"
 #include "analyzer/compare/snapshot.h"
+#include "analyzer/report/job_report.h"
 #include "analyzer/report/phrases.h"
+#include "parsers/facts/hostlist.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -157,17 +159,30 @@ Json snapshot_json(const Snapshot& snapshot) {
           {"devices", json_list(snapshot.devices, snapshot_device_json)}};
 }
 
-// The one host of an input that names none is not shown as a host.
-Json hosts_json(const Diagnosis& diagnosis) {
-  Json hosts = Json::array();
-  for (const Diagnosis& host : diagnosis.each_host()) {
-    if (host.machine.host.name || !diagnosis.hosts.empty()) {
-      hosts.push_back({{"name", or_null(host.machine.host.name)},
-                       {"verdict", to_string(host.verdict)},
-                       {"action", to_string(host.action())}});
-    }
+Json host_json(const HostVerdict& host) {
+  return {
+      {"name", or_null(host.name)}, {"verdict", to_string(host.verdict)}, {"action", to_string(host.action)}};
+}
+
+Json moment_json(const JobMoment& moment) {
+  return {{"stage", to_string(moment.role)},
+          {"time", or_null(iso_time(moment.when))},
+          {"what", moment.what},
+          {"hosts", or_null(compress_hostlist(moment.hosts))},
+          {"ranks", moment.ranks}};
+}
+
+Json job_json(const std::optional<JobSummary>& job) {
+  if (!job) {
+    return {};
   }
-  return hosts;
+  return {{"id", or_null(job->id)},
+          {"outcome", to_string(job->outcome)},
+          {"ranks", or_null(job->ranks)},
+          {"restarts", job->restarts},
+          {"suspects", job->suspects},
+          {"suspect_ranks", job->suspect_ranks},
+          {"account", json_list(job->account, moment_json)}};
 }
 
 Json window_json(const TimeWindow& window) {
@@ -221,7 +236,8 @@ std::string json_report(const Diagnosis& diagnosis) {
   report["verdict"] = to_string(diagnosis.verdict);
   report["action"] = to_string(diagnosis.action());
   report["host"] = or_null(machine.host.name);
-  report["hosts"] = hosts_json(diagnosis);
+  report["hosts"] = json_list(verdicts_of_hosts(diagnosis), host_json);
+  report["job"] = job_json(diagnosis.job);
   report["platform"] = or_null(machine.platform.name);
   report["guest"] = or_null(machine.host.is_guest);
   report["driver_version"] = or_null(machine.host.driver_version);

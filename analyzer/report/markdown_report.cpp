@@ -4,6 +4,7 @@
 
 #include "analyzer/report/escape.h"
 #include "analyzer/report/host_table.h"
+#include "analyzer/report/job_report.h"
 #include "analyzer/report/phrases.h"
 #include "parsers/facts/text.h"
 
@@ -78,6 +79,19 @@ std::string finding_markdown(const Diagnosis& diagnosis, size_t position) {
   return finding.commands.empty() ? text : text + code_block(finding.commands, "sh");
 }
 
+std::string job_markdown(const Diagnosis& diagnosis) {
+  std::string text = fmt::format(" The job: {}.\n\n", job_subtitle(*diagnosis.job));
+  std::string answers;
+  for (const auto& [label, answer] : job_answers(diagnosis)) {
+    answers += fmt::format("- **{}:** {}\n", label, escape_markdown(answer));
+  }
+  for (const std::string& part :
+       {answers, markdown_table(account_table(*diagnosis.job)), markdown_table(host_table(diagnosis))}) {
+    text += part.empty() ? "" : part + "\n";
+  }
+  return text;
+}
+
 std::string input_errors_markdown(const std::vector<InputError>& errors) {
   std::string text;
   for (const InputError& error : errors) {
@@ -131,7 +145,9 @@ std::string markdown_report(const Diagnosis& diagnosis) {
   std::string text =
       fmt::format("## {}: {}\n\nResult: {}.", escape_markdown(title_phrase(diagnosis, "Diagnosis")),
                   to_string(diagnosis.verdict), verdict_phrase(diagnosis));
-  if (diagnosis.hosts.empty()) {
+  if (diagnosis.job) {
+    text += job_markdown(diagnosis);
+  } else if (diagnosis.hosts.empty()) {
     text += fmt::format(" Machine: {}. Topology: {}.\n\n", escape_markdown(machine_phrase(machine)),
                         escape_markdown(topology_phrase(machine)));
   } else {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analyzer/report/host_table.h"
+#include "analyzer/report/job_report.h"
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/tables.h"
 #include "parsers/facts/text.h"
@@ -46,7 +47,8 @@ std::string_view without_log_prefix(std::string_view line) {
 
 // A line without its prefix and its runs of spaces, which would fill the screen.
 Gist gist_of(std::string_view line) {
-  const std::string_view message = without_log_prefix(line);
+  const std::string_view message =
+      contains(line, " NCCL WARN ") ? after(line, " NCCL WARN ") : without_log_prefix(line);
   Gist gist{.text = fmt::format("{}", fmt::join(split_words(message), " "))};
   const std::string_view prefix = line.substr(0, line.size() - message.size());
   for (size_t at = 0; at + 8 <= prefix.size() && gist.time_of_day.empty(); ++at) {
@@ -55,6 +57,12 @@ Gist gist_of(std::string_view line) {
     }
   }
   return gist;
+}
+
+std::string cut_at_word(const std::string& text, size_t most) {
+  constexpr std::string_view mark = " ...";
+  const size_t end = most - std::min(most, mark.size());
+  return text.size() <= most ? text : text.substr(0, std::min(text.rfind(' ', end), end)).append(mark);
 }
 
 class TextReport {
@@ -67,7 +75,10 @@ class TextReport {
     write_input_errors();
     write_findings();
     out_.end_line();
-    if (diagnosis_.hosts.empty()) {
+    if (diagnosis_.job) {
+      write_table("Account", account_table(*diagnosis_.job));
+    }
+    if (shows_one_machine(diagnosis_)) {
       write_machine();
     } else {
       write_table("Hosts", host_table(diagnosis_));
@@ -260,9 +271,18 @@ void write_headline(const Diagnosis& diagnosis, const std::string& input_name, T
   }
   std::string verdict(to_string(diagnosis.verdict));
   std::ranges::transform(verdict, verdict.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
-  out.end_line()
-      .put(verdict + "  ", tone_of(diagnosis.verdict), headline_indent)
-      .wrap(verdict_phrase(diagnosis));
+  out.end_line().put(verdict + "  ", tone_of(diagnosis.verdict), headline_indent);
+  const auto answers = diagnosis.job ? job_answers(diagnosis) : decltype(job_answers(diagnosis))();
+  if (answers.empty()) {
+    out.wrap(verdict_phrase(diagnosis));
+  }
+  // One line each, so that all are among the first five. The finding below has them in full.
+  for (const auto& [label, answer] : answers) {
+    if (label != answers.front().first) {
+      out.put(label, Tone::faint, headline_indent);
+    }
+    out.put(cut_at_word(answer, out.columns_left())).end_line();
+  }
 }
 
 std::string text_report(const Diagnosis& diagnosis, const TextOptions& options) {

@@ -15,7 +15,11 @@ HostLanes::Lane::Lane(const TextContext& file, std::string_view host, bool is_pr
            .hosts = std::string(host),
            .is_prompt = is_prompt,
            .facts = {.limits = file.facts.limits, .rulebook = file.facts.rulebook}},
-      context{.facts = part.facts, .source = file.source, .section_number = -1} {}
+      context{.facts = part.facts,
+              .source = file.source,
+              .section_number = -1,
+              .job = file.job,
+              .host = part.hosts} {}
 
 TextFormats& HostLanes::formats_for(std::string_view host, bool is_prompt, const Line& line) {
   current_ = nullptr;

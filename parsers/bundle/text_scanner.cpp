@@ -7,6 +7,7 @@
 #include "parsers/bundle/sections.h"
 #include "parsers/bundle/unwrapping_reader.h"
 #include "parsers/facts/text.h"
+#include "parsers/formats/job/job_log_reader.h"
 #include "parsers/formats/log/journal_json.h"
 #include "parsers/formats/log/log_prefix.h"
 
@@ -16,7 +17,9 @@ namespace {
 class TextScanner {
  public:
   TextScanner(const std::string& source, Facts& facts, ReadObserver* observer)
-      : context_{facts, source}, source_{source}, observer_(observer) {}
+      : context_{facts, source}, source_{source}, observer_(observer) {
+    context_.job = &job_;
+  }
 
   void scan(ByteStream& bytes) {
     const Limit& line_limit = context_.facts.limits.line_bytes;
@@ -52,12 +55,21 @@ class TextScanner {
   }
 
   LineUse read_line(const Line& raw) {
+    if (job_.is_watching() && !sections_.is_muted()) {
+      if (const std::optional<bool> is_of_use = job_.read_if_own(raw)) {
+        taker_ = &job_log_format();
+        return *is_of_use ? LineUse::taken : LineUse::none;
+      }
+    }
+    context_.host = {};
     if (is_plain_log_line(raw.text)) {
       return !sections_.is_muted() && offer(formats_for({}, raw), raw, true) ? LineUse::taken : LineUse::none;
     }
     const bool is_fan_out = is_fan_out_ || sections_.is_fan_out();
     const UnmarkedLine unmarked = remove_paste_marks(raw.text, is_fan_out);
     const Line line{unmarked.text, raw.number, unmarked.task};
+
+    context_.host = unmarked.host;
 
     const int section_before = context_.section_number;
     const bool is_heading = sections_.read(line);
@@ -107,7 +119,7 @@ class TextScanner {
       return false;
     }
     taker_ = formats.offer(line, is_stamped);
-    if (taker_ != nullptr) {
+    if (taker_ != nullptr && !taker_->is_of_job) {
       lanes_.note_taken(line);
     }
     return taker_ != nullptr;
@@ -115,6 +127,7 @@ class TextScanner {
 
   void finish() {
     lanes_.finish(source_.formats);
+    job_.finish(source_.formats);
     sections_.finish();
     if (sections_.is_bug_report()) {
       source_.formats.emplace("nvidia-bug-report");
@@ -128,6 +141,7 @@ class TextScanner {
   Source source_;
   ReadObserver* observer_;
   Sections sections_{context_};
+  JobLogReader job_{context_};
   HostLanes lanes_{context_};
   const Format* taker_ = nullptr;  // of the line last offered
   bool is_fan_out_ = false;

@@ -10,6 +10,7 @@
 #include "parsers/facts/gpu_facts.h"
 #include "parsers/facts/host_facts.h"
 #include "parsers/facts/input_error.h"
+#include "parsers/facts/job_facts.h"
 #include "parsers/facts/kernel_facts.h"
 #include "parsers/facts/limits.h"
 #include "parsers/facts/line_numbers.h"
@@ -54,6 +55,7 @@ struct Facts {
   std::map<HostName, LogFacts> logs;  // by the name in the lines' prefix; "" for lines that have none
 
   std::vector<PrefixedFacts> prefixed;  // from files that hold the output of several hosts
+  std::vector<JobLog> jobs;             // one for each file; they are of no one host
 
   std::vector<Source> sources;
   std::vector<InputError> errors;

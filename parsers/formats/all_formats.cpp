@@ -38,6 +38,13 @@ const std::vector<Format>& all_formats() {
       FORMAT(ipmi_sensors),
       FORMAT(redfish_log),
 
+      // Jobs and their scheduler
+      FORMAT(nccl_tests),
+      FORMAT(nccl_ras),
+      FORMAT(sacct),
+      FORMAT(scontrol),
+      FORMAT(sinfo_reasons),
+
       // PCI devices
       FORMAT(hwloc),
       FORMAT(topo_dump),

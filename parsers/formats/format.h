@@ -53,7 +53,8 @@ struct ForRedact {
 
 // All that the program knows of one format. Each is defined beside its parser, and listed in all_formats.cpp.
 struct Format {
-  std::string_view name;  // as the report shows it
+  std::string_view name;   // as the report shows it
+  bool is_of_job = false;  // its facts go to the file's JobLogReader, and to no host
 
   // A small input that this format must claim. A test holds it to that, and the fuzzer starts from it.
   std::string_view sample;

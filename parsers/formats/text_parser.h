@@ -10,6 +10,8 @@
 
 namespace topotriage {
 
+class JobLogReader;
+
 // A line with the marks of pasting removed: colour codes, CR, trailing space, mail quotes, pdsh and kubectl
 // prefixes. Indentation stays, and a whole paste may be indented or have lost its tabs.
 struct Line {
@@ -28,6 +30,9 @@ struct TextContext {
   std::string section;
   int section_number = 0;
   bool is_in_container = false;  // by the prompt or the command of this section
+
+  JobLogReader* job = nullptr;  // the file's, which all its hosts share
+  std::string_view host;        // that pdsh or a prompt gives these lines
 
   // The line as an excerpt of bounded length.
   static std::string_view excerpt(const Line& line);

@@ -6,6 +6,7 @@
 #include "analyzer/report/html/drawing.h"
 #include "analyzer/report/html/event_list.h"
 #include "analyzer/report/html/heat_map.h"
+#include "analyzer/report/html/job_section.h"
 #include "analyzer/report/html/page.h"
 #include "analyzer/report/phrases.h"
 #include "parsers/facts/text.h"
@@ -27,11 +28,14 @@ class MachinePage {
     const std::string subtitle =
         subtitle_phrase(diagnosis_) + (input_name.empty() ? "" : " · from " + input_name);
     Markup body = html_header(name, subtitle, diagnosis_.verdict, verdict_phrase(diagnosis_));
+    body += html_job_answers(diagnosis_);
     for (size_t position = 0; position < marks_.size(); ++position) {
       body += marks_[position].is_consequence ? Markup() : cause(position);
     }
     body += html_section("Problems with the input", input_errors());
-    if (diagnosis_.hosts.empty()) {
+    body += html_section("The job's hosts", html_job_grid(diagnosis_));
+    body += html_section("How it ended", html_job_timeline(diagnosis_));
+    if (shows_one_machine(diagnosis_)) {
       body += html_section("The machine", figure());
       body += html_section("GPU and NIC matrix", html_heat_map(machine_));
       body += html_section("Timeline", html_timeline(diagnosis_));

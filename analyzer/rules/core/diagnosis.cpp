@@ -123,21 +123,6 @@ void list_open_questions(Diagnosis& diagnosis) {
   }
 }
 
-Verdict decide_verdict(const Diagnosis& diagnosis) {
-  if (std::ranges::count(diagnosis.findings, Severity::error, &Finding::severity) > 0) {
-    return Verdict::fault;
-  }
-  if (std::ranges::count(diagnosis.findings, Severity::warning, &Finding::severity) > 0) {
-    return Verdict::warning;
-  }
-  const bool any_passed =
-      std::ranges::any_of(diagnosis.checks, [](const CheckTally& tally) { return tally.passed > 0; });
-  const bool is_all_explained =
-      std::ranges::count(diagnosis.findings, code::unexplained_error, &Finding::code) == 0;
-  return any_passed && is_all_explained && diagnosis.machine.errors.empty() ? Verdict::clean
-                                                                            : Verdict::inconclusive;
-}
-
 }  // namespace
 
 std::string_view to_string(Verdict verdict) {
@@ -205,6 +190,26 @@ Action Diagnosis::action() const {
   return most_drastic;
 }
 
+bool apply_policy(const Policy& policy, const Machine& machine, Finding& finding) {
+  apply_site_choices(finding, policy);
+  return !is_ignored(finding, policy, machine);
+}
+
+Verdict verdict_of(const Diagnosis& diagnosis) {
+  if (std::ranges::count(diagnosis.findings, Severity::error, &Finding::severity) > 0) {
+    return Verdict::fault;
+  }
+  if (std::ranges::count(diagnosis.findings, Severity::warning, &Finding::severity) > 0) {
+    return Verdict::warning;
+  }
+  const bool any_passed =
+      std::ranges::any_of(diagnosis.checks, [](const CheckTally& tally) { return tally.passed > 0; });
+  const bool is_all_explained =
+      std::ranges::count(diagnosis.findings, code::unexplained_error, &Finding::code) == 0;
+  return any_passed && is_all_explained && diagnosis.machine.errors.empty() ? Verdict::clean
+                                                                            : Verdict::inconclusive;
+}
+
 Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& policy, VerdictsByCode compared) {
   Diagnosis diagnosis{.machine = std::move(machine)};
   const bool is_mixed =
@@ -219,8 +224,7 @@ Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& poli
     for (Finding& finding : verdicts.findings) {
       fit_to_earlier_boots(diagnosis.machine, finding);
       fit_advice_to_machine(diagnosis.machine, finding);
-      apply_site_choices(finding, policy);
-      (is_ignored(finding, policy, diagnosis.machine) ? diagnosis.ignored : findings)
+      (apply_policy(policy, diagnosis.machine, finding) ? findings : diagnosis.ignored)
           .push_back(std::move(finding));
     }
     for (const std::string& note : verdicts.notes) {
@@ -249,7 +253,7 @@ Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& poli
   }
   list_open_questions(diagnosis);
   diagnosis.labels = derive_labels(diagnosis.machine);
-  diagnosis.verdict = decide_verdict(diagnosis);
+  diagnosis.verdict = verdict_of(diagnosis);
   return diagnosis;
 }
 

@@ -9,6 +9,7 @@
 
 #include "analyzer/model/labels.h"
 #include "analyzer/model/machine.h"
+#include "analyzer/rules/core/job_summary.h"
 #include "analyzer/rules/core/verdicts.h"
 #include "parsers/rulebook/rulebook.h"
 
@@ -60,6 +61,7 @@ struct Diagnosis {
   std::vector<std::string> requests_without_collector;  // when `requests` is the collector
   Labels labels;
   TimeWindow window;
+  std::optional<JobSummary> job;
 
   // Each host by itself, in order of name, if the input shows several. The lists above then hold all theirs.
   std::vector<Diagnosis> hosts;
@@ -78,6 +80,12 @@ struct Diagnosis {
   // All that followed from the finding at this position, directly or not.
   std::vector<const Finding*> consequences_of(size_t position) const;
 };
+
+// Gives the finding the site's severity and action. False if the site ignores it.
+bool apply_policy(const Policy& policy, const Machine& machine, Finding& finding);
+
+// By its findings, checks and errors.
+Verdict verdict_of(const Diagnosis& diagnosis);
 
 // Runs every check. `compared` is what a comparison with a baseline found. The rulebook must outlive the
 // result.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "parsers/facts/text.h"
+#include "parsers/formats/job/job_log_reader.h"
 #include "parsers/formats/log/log_formats.h"
 #include "rulegen/ids.h"
 
@@ -43,6 +44,17 @@ const Format* LogReader::read(const Line& line, bool is_stamped, bool is_in_list
   if (is_in_install_log_) {
     return read_install_line(line);
   }
+  JobLogReader* job = scanned_.job;
+  if (job == nullptr || is_in_listing ||
+      (cued_.empty() && !job->is_watching() && line.number > opening_ends_at_)) {
+    return read_for_host(line, is_stamped, is_in_listing);
+  }
+  const JobLogReader::Use use = job->read(line, cued_, scanned_.host, is_stamped);
+  const Format* format = use == JobLogReader::Use::taken ? nullptr : read_for_host(line, is_stamped, false);
+  return format == nullptr && use != JobLogReader::Use::none ? &job_log_format() : format;
+}
+
+const Format* LogReader::read_for_host(const Line& line, bool is_stamped, bool is_in_listing) {
   const bool may_go_on = !is_stamped && !is_in_listing && wrapped_.may_go_on_in(line);
   if (is_in_listing && is_stamped) {
     note_host_of_listing(line);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "parsers/rulebook/job_tier.h"
 #include "parsers/rulebook/prose_guard.h"
 #include "rulegen/ids.h"
 
@@ -26,7 +27,7 @@ void MatchedLine::match(const Line& line, const std::vector<size_t>& cued, const
   matches_.clear();
   for (const size_t position : cued) {
     const Rule& rule = rulebook.entries()[position];
-    if (!message_.may_be_of(rule.log) || (rule.fallback && !with_fallbacks)) {
+    if (!message_.may_be_of(rule.log) || (rule.fallback && !with_fallbacks) || job_tier_of(rule)) {
       continue;
     }
     if (rule.pattern.empty()) {

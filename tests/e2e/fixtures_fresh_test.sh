@@ -10,9 +10,13 @@ trap 'rm -rf "$scratch"' EXIT
 
 checked=0
 stale=0
-for description in "$fixtures"/*.machine; do
-  name=$(basename "$description" .machine)
-  "$generate" "$description" --as text -o "$scratch/$name"
+for description in "$fixtures"/*.machine "$fixtures"/*.job; do
+  name=$(basename "${description%.*}")
+  if [[ $description == *.job ]]; then
+    xargs "$generate" -o "$scratch/$name" <"$description" >/dev/null
+  else
+    "$generate" "$description" --as text -o "$scratch/$name"
+  fi
   if [[ ${1:-} == --update ]]; then
     mkdir -p "$fixtures/$name"
     find "$fixtures/$name" -type f ! -name expected.json -delete

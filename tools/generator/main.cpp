@@ -4,10 +4,12 @@
 
 #include <boost/filesystem.hpp>
 #include <boost/program_options.hpp>
+#include <fmt/ranges.h>
 
 #include "parsers/facts/text.h"
 #include "tools/generator/generate.h"
 #include "tools/generator/outline.h"
+#include "tools/generator/planted_job.h"
 
 namespace topotriage::generator {
 namespace {
@@ -75,12 +77,26 @@ void write_machine(std::string description, const Options& options) {
   }
 }
 
+// Prints the cause, the code of the first finding, the culprit, and whether the files show it.
+void write_job(JobPlan plan, const po::variables_map& given, const std::string& folder) {
+  require(!folder.empty(), "a job is a folder: name it with -o");
+  plan.hosts = given.contains("hosts") ? std::optional(given["hosts"].as<int>()) : std::nullopt;
+  plan.has_nccl_info =
+      given.contains("nccl-info") ? std::optional(given["nccl-info"].as<bool>()) : std::nullopt;
+  const PlantedJob job = plant_job(plan);
+  write_folder(folder, job.files);
+  std::cout << fmt::format("{} {} {} {}\n", job.cause, job.code.empty() ? "-" : job.code,
+                           job.culprit.empty() ? "-" : job.culprit,
+                           job.is_culprit_shown ? "shown" : "not-shown");
+}
+
 void run(int argc, char** argv) {
   Options options;
   po::options_description known(
       "Usage: topotriage-generate MACHINE [--as FORM] [-o PATH] [--seed N] [--with LINE]...\n"
-      "       topotriage-generate --random SEED [--faults N] [--as FORM] [-o PATH]\n\n"
-      "Builds a synthetic machine; fixtures/README.md has the description language.\n\nOptions");
+      "       topotriage-generate --random SEED [--faults N] [--as FORM] [-o PATH]\n"
+      "       topotriage-generate --job SEED [--cause NAME] [--hosts N] [--layout NAME] -o FOLDER\n\n"
+      "Builds a synthetic machine or job; fixtures/README.md has the description language.\n\nOptions");
   auto add = known.add_options();
   add("machine", po::value(&options.machine),
       "a description's file, a fixture's name, or - for standard input");
@@ -91,6 +107,15 @@ void run(int argc, char** argv) {
   add("with", po::value(&options.extra_lines), "one more line of description");
   add("random", po::value<uint64_t>(), "print a random description or, with --as, build it");
   add("faults", po::value<int>(), "the number of faults in a random machine");
+  JobPlan job;
+  add("job", po::value(&job.seed), "write the output of a job with a planted cause, and print the answer");
+  add("cause", po::value(&job.cause),
+      fmt::format("of the job's end: {}", fmt::join(job_causes(), ", ")).c_str());
+  add("hosts", po::value<int>(), "of the job, each with eight ranks");
+  add("layout", po::value(&job.layout), "of its files: one-file, two-streams, by-host or by-rank");
+  add("nccl-info", po::value<bool>(), "whether it ran with NCCL_DEBUG=INFO: yes or no");
+  add("channels", po::value(&job.channels), "that each rank lists; above 1, it also prints its stack");
+  add("steps", po::value(&job.steps), "in each part of its training");
   add("help,h", "show this help");
   po::variables_map given;
   po::store(po::command_line_parser(argc, argv)
@@ -102,6 +127,10 @@ void run(int argc, char** argv) {
 
   if (given.contains("help")) {
     std::cout << known;
+    return;
+  }
+  if (given.contains("job")) {
+    write_job(job, given, options.output);
     return;
   }
   require(given.contains("random") != given.contains("machine"), "give a machine or --random; see --help");

@@ -70,8 +70,9 @@ std::string_view host_prefix(std::string_view line) {
                          word.starts_with("nvidia") || word.starts_with("nv-") || word.starts_with("nvlsm");
   const bool is_of_kernel = word == "mce" || word == "watchdog" || word == "rcu" || word == "sysrq" ||
                             (word.starts_with("nvme") && contains(word.substr(1), "n"));
-  const bool is_of_slurm = word == "srun" || word == "slurmstepd";
-  return is_offset || is_key || is_driver || is_of_kernel || is_of_slurm ? std::string_view() : word;
+  const bool is_of_job =
+      word == "srun" || word == "slurmstepd" || word.ends_with("Error") || word.ends_with("Exception");
+  return is_offset || is_key || is_driver || is_of_kernel || is_of_job ? std::string_view() : word;
 }
 
 // "12: " from `srun -l`. A row of a hex dump starts in the same way.

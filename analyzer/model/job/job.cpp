@@ -123,6 +123,33 @@ void mark_survived_by_clock(Job& job) {
   }
 }
 
+// A traceback has no time of its own. It shares the fate of the dated errors below it in its file; and if the
+// job got past all of those and finished, so did the rest.
+void mark_undated_as_survived(Job& job) {
+  std::map<std::string_view, uint64_t> last_survived_lines;
+  bool has_dated_failure = false;
+  for (const JobEvent& event : job.events) {
+    if (event.tier == JobTier::note || !event.lines.last.when.local ||
+        event.lines.rule->severity != Severity::error) {
+      continue;
+    }
+    has_dated_failure |= !event.is_survived;
+    if (event.is_survived) {
+      uint64_t& last = last_survived_lines[event.lines.last.evidence.source];
+      last = std::max(last, event.lines.last.evidence.line.value_or(0));
+    }
+  }
+  const bool is_all_over = job.has_finished && !has_dated_failure && !last_survived_lines.empty();
+  for (JobEvent& event : job.events) {
+    const Evidence& line = event.lines.last.evidence;
+    const auto last = last_survived_lines.find(line.source);
+    if (event.tier != JobTier::note && !event.lines.last.when.local) {
+      event.is_survived |= is_all_over || (last != last_survived_lines.end() && line.line < last->second);
+    }
+    job.restarts = std::max(job.restarts, event.is_survived && event.tier == JobTier::exit ? 1 : 0);
+  }
+}
+
 }  // namespace
 
 Job build_job(std::vector<JobLog> logs, const std::map<std::string, HostName>& hosts_of_files,
@@ -147,6 +174,7 @@ Job build_job(std::vector<JobLog> logs, const std::map<std::string, HostName>& h
   add_places_of_ranks(map, job);
   add_years_of_job(job);
   mark_survived_by_clock(job);
+  mark_undated_as_survived(job);
   return job;
 }
 

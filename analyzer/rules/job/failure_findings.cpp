@@ -180,30 +180,24 @@ void reword_as(const Rule& entry, std::string message, JobFinding& made) {
   made.finding = std::move(draft);
 }
 
-// Every process on a host prints each event of a port, so the most that one process printed counts.
-uint64_t times_port_went_down(const JobEvent& event, const HostName& host) {
-  std::map<int, uint64_t> by_process;
-  uint64_t most = 0;
-  for (const Printer& printer : event.printers) {
-    if (printer.host == host && printer.process) {
-      most = std::max(most, by_process[*printer.process] += printer.lines);
-    }
-  }
-  return most;
-}
-
 void note_flapping_port(const Job& job, const Rulebook& rulebook, JobFinding& made) {
   if (made.finding.event != event::nccl_port_error || made.finding.host.empty()) {
     return;
   }
-  std::map<std::string_view, uint64_t> times_by_port;
+  // Every process on a host prints each event of a port, so the most that one process printed counts.
+  std::map<std::pair<std::string_view, int>, uint64_t> by_port_and_process;
+  std::string_view port;
+  uint64_t times = 0;
   for (const JobEvent& event : job.events) {
-    if (event.lines.kind == event::nccl_port_error) {
-      times_by_port[event.lines.variant] += times_port_went_down(event, made.finding.host);
+    for (const Printer& printer : event.printers) {
+      if (event.lines.kind == event::nccl_port_error && printer.host == made.finding.host &&
+          printer.process) {
+        const uint64_t count = by_port_and_process[{event.lines.variant, *printer.process}] += printer.lines;
+        port = count > times ? std::string_view(event.lines.variant) : port;
+        times = std::max(times, count);
+      }
     }
   }
-  const auto& [port, times] =
-      *std::ranges::max_element(times_by_port, {}, [](const auto& count) { return count.second; });
   // Old versions do not name the port, and two of a card may go down at once.
   if (times >= (port.empty() && !made.finding.first_seen.local && !job.last_step ? 3 : 2)) {
     reword_as(*rulebook.find_event(event::nccl_port_flapping),

@@ -160,8 +160,8 @@ bool JobLogReader::try_entry(const Rule& rule, const JobLine& parts, Match& matc
     const auto whole = job_.rulebook().pattern_of(rule).find_named(parts.text, match.captures);
     match.start = whole ? static_cast<size_t>(whole->data() - parts.text.data()) : std::string_view::npos;
   }
-  return match.start != std::string_view::npos && (!needs_prose_guard(rule) || parts.is_from_library ||
-                                                   is_message_start(parts.text.substr(0, match.start)));
+  return match.start != std::string_view::npos &&
+         (!needs_prose_guard(rule) || is_message_start(parts.text.substr(0, match.start)));
 }
 
 bool JobLogReader::is_dropped(const Match& match) const {

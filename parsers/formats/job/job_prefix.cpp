@@ -239,7 +239,7 @@ bool take_word_label(std::string_view word, JobLine& line) {
     return true;
   }
   if (is_upper(word.front()) || std::ranges::none_of(word, is_digit) || contains(word, "_") ||
-      word.ends_with("Error")) {
+      word.ends_with("Error") || word.ends_with("Exception")) {
     return false;
   }
   take_host_label(word, line);

@@ -92,7 +92,7 @@ class NcclTestsParser final : public TextParser {
       run();
     } else if (consume(text, "Rank ") && contains(text, " Pid ") && contains(text, " device ")) {
       read_device(text);
-    } else if (text.starts_with("size ") && contains(text, " busbw")) {
+    } else if (text.starts_with("size ") && contains(text, " busbw ")) {
       read_header(split_words(text));
     } else if (consume(text, "Out of bounds values")) {
       const auto count = parse_integer<uint64_t>(before(trim_left(after(text, ":")), " "));

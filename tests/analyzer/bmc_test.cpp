@@ -162,6 +162,21 @@ TEST_CASE("sensor listings show a fault by its threshold or its state, whatever 
         Verdict::clean);
 }
 
+TEST_CASE("a sensor's name is no fault, and a good namesake hides none") {
+  CHECK(diagnose_text("CPU Thermal Trip | 0Bh | ok | 3.1 | Transition to OK\n").findings.empty());
+  CHECK(alarms(
+            diagnose_text("Temp | 0Eh | ucr | 3.1 | 99 degrees C\nTemp | 0Fh | ok | 3.2 | 40 degrees C\n")) ==
+        Codes{"host-cooling-fault"});
+}
+
+TEST_CASE("a Redfish entry's resolution is passed on") {
+  const Diagnosis diagnosis = diagnose_text(redfish_log({redfish_entry(
+      "2026-03-02T03:11:58Z",
+      "The resource property GPU_SXM_2 PowerGood has detected errors of type 'Abnormal Power Change'.",
+      R"("Resolution": "Pull both cords.", )")}));
+  CHECK(finding_of(diagnosis, "gpu-power-fault").fix.ends_with("Pull both cords."));
+}
+
 TEST_CASE("a Redfish log is read newest first, on one line, and cut") {
   const std::string lost = redfish_entry("2026-03-02T03:11:58Z", "Power supply redundancy is lost.");
   const std::string back = redfish_entry("2026-03-02T03:20:00Z", "The power supplies are redundant.");

@@ -71,6 +71,12 @@ TEST_CASE("a later oops or another message's trace does not move a crash to the 
                              kernel_block(501, {"Call Trace:", driver_lock_frame}))) == Codes{"host-lockup"});
 }
 
+TEST_CASE("frames with no first line point at the driver in a paste, and not in a whole log") {
+  const std::string frames = kernel_block(500, {"Call Trace:", driver_lock_frame});
+  CHECK(alarms(diagnose_text(frames)) == Codes{"driver-crash"});
+  CHECK(alarms(diagnose_text(quiet_boot() + frames)).empty());
+}
+
 TEST_CASE("a warning's trace raises no alarm") {
   const Diagnosis diagnosis = diagnose_text(
       quiet_boot() +

@@ -93,7 +93,8 @@ class BmcFaultFinder {
     if (const BmcEnding ending = find_bmc_ending(record); ending != BmcEnding::nothing) {
       const std::string part = part_in_bmc_record(record);
       for (BmcFault& fault : faults_) {
-        if (!fault.ending && is_ended_by(fault, ending, part)) {
+        // Several sensors may have one name, so a good reading does not end a bad one.
+        if (!fault.ending && !fault.records.back().is_reading && is_ended_by(fault, ending, part)) {
           fault.ending = record;
         }
       }

@@ -18,6 +18,7 @@ constexpr std::string_view routine_bmc_record =
     R"(^(?:System Firmware Progress|System Firmwares? (?:#|[^E])|OEM|Unknown|Physical Security|Session Audit))"
     R"(|chassis (?:is open|intrusion)|\| S?XID 0\b|ThrottleReason|InternalFailure|\| OpenBMC\.[\d.]+$)"
     R"(|\| (?:State |Predictive Failure )Deasserted|\[(?:LAN|ROT|SA)-\d+\]|\| SXID \d+ (?:Severity|Data) )"
+    R"(|\| (?:Transition to (?:OK|Running)|Limit Not Exceeded|Device (?:Present|Enabled)|\w+ of image ))"
     R"(|^(?:Temperature|\w*Temp)[^|]*\|.*(?:Lower|low threshold))";
 
 // The first that fits counts.

@@ -143,14 +143,17 @@ FindingBuilder report_bmc_faults(const Machine& machine, const BmcFaults& faults
       builder.cite(fault->ending->evidence);
     }
   }
-  if (const std::string& advice = faults.front()->records.back().advice;
-      !advice.empty() && advice != "None.") {
-    finding.fix += fmt::format(" The BMC advises: {}", advice);
-  }
   if (finding.is_history || (severity == Severity::info && finding.code != code::unexplained_error)) {
     builder.rate(Severity::info).advise(Action::none, "Nothing, unless it comes back.");
   }
   return builder;
+}
+
+void add_advice_of_bmc(const BmcFaults& faults, Finding& finding) {
+  const std::string& advice = faults.front()->records.back().advice;
+  if (finding.action != Action::none && !advice.empty() && advice != "None.") {
+    finding.fix += fmt::format(" The BMC advises: {}", advice);
+  }
 }
 
 }  // namespace topotriage

@@ -25,4 +25,7 @@ std::optional<int> number_in_bmc_fault(const BmcFault& fault, std::string_view k
 FindingBuilder report_bmc_faults(const Machine& machine, const BmcFaults& faults, std::string_view words,
                                  Severity severity, Verdicts& out);
 
+// Call it once the fix is settled.
+void add_advice_of_bmc(const BmcFaults& faults, Finding& finding);
+
 }  // namespace topotriage

@@ -33,6 +33,7 @@ void check_bmc_for_xids(const Machine& machine, Verdicts& out) {
                      "It has recurred. Update the driver and the baseboard's firmware, and have the GPU "
                      "serviced if it comes again.");
     }
+    add_advice_of_bmc(faults, finding.finding());
   }
 }
 

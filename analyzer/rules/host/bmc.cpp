@@ -173,6 +173,7 @@ FindingBuilder report_bmc_group(const Machine& machine, BmcFaults faults, Verdic
   const FindingBuilder builder =
       report_bmc_faults(machine, faults, lead.meaning->words, severity_of_bmc_fault(lead), out);
   fit_to_bmc_fault(lead, builder);
+  add_advice_of_bmc(faults, builder.finding());
   return builder;
 }
 

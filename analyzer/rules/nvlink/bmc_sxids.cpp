@@ -16,12 +16,13 @@ void check_bmc_for_sxids(const Machine& machine, Verdicts& out) {
   for (const BmcFaults& faults : bmc_faults_by_part(machine, is_wanted)) {
     const int number = number_in_bmc_fault(*faults.front(), "sxid").value_or(0);
     const bool needs_a_look = wants_fatal || faults.front()->keeps_returning;
-    report_bmc_faults(
-        machine, faults,
-        fmt::format("The baseboard recorded the {} SXid {}", wants_fatal ? "fatal" : "non-fatal", number),
-        needs_a_look ? Severity::warning : Severity::info, out)
-        .say("{}", sxid_meaning(number))
-        .brief(fmt::format("SXid {}", number));
+    const FindingBuilder finding = report_bmc_faults(machine, faults,
+                                                     fmt::format("The baseboard recorded the {} SXid {}",
+                                                                 wants_fatal ? "fatal" : "non-fatal", number),
+                                                     needs_a_look ? Severity::warning : Severity::info, out)
+                                       .say("{}", sxid_meaning(number))
+                                       .brief(fmt::format("SXid {}", number));
+    add_advice_of_bmc(faults, finding.finding());
   }
 }
 

@@ -29,9 +29,18 @@ PS2 Status       | C9h | ok  | 10.2 | Presence detected, Failure detected
 
 using SensorCells = std::span<const std::string_view>;
 
+// Training logs are full of bars too, but their second cell is no number.
 bool may_be_sensor_row(const TextContext& /*context*/, const Line& line) {
   constexpr size_t longest_name = 32;
-  return line.text.front() != '|' && line.text.substr(0, longest_name).find('|') != std::string_view::npos;
+  const size_t bar = line.text.substr(0, longest_name).find('|');
+  if (bar == std::string_view::npos || bar < 2 || line.text[bar - 1] != ' ') {
+    return false;
+  }
+  const std::string_view cell = trim_left(line.text.substr(bar + 1));
+  const bool is_sensor_number = cell.size() > 3 && cell.substr(2).starts_with("h ");
+  const bool is_freeipmi = line.text.ends_with('\'') && is_digit(line.text.front());
+  return is_sensor_number || is_freeipmi || cell.starts_with('-') ||
+         (!cell.empty() && is_digit(cell.front()));
 }
 
 // Empty for a unit that says nothing of the server's health.
@@ -73,6 +82,9 @@ class IpmiSensorsParser : public TextParser {
     static const Pattern status(R"(^(?:ok|ns|na|[lu]?(?:nc|cr|nr))$)");
     static const Pattern number(R"(^[0-9A-F]{2}h$)");
     static const Pattern reading(R"(^(?:-?[\d.]+ [A-Za-z]|0x\w\w$|no reading$|disabled$|Not Readable$))");
+    if (!contains(line.text, " | ")) {
+      return false;
+    }
     const std::vector<std::string_view> cells = bmc_cells(line.text);
     if (cells.size() == 5 && number.matches(cells[1]) && status.matches(cells[2])) {
       read_elist_row(cells, line);

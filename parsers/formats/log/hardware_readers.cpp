@@ -126,6 +126,14 @@ bool read_uncorrected_memory_record(const RuleMatch& match, LogState& log) {
   return read_memory_record(match, false, log);
 }
 
+bool read_headless_memory_record(const RuleMatch& match, LogState& log) {
+  if (log.firmware_severity.at(match.message)) {
+    return false;
+  }
+  record_memory_error(match, log.firmware_label.at(match.message).value_or(""), log);
+  return true;
+}
+
 bool read_drive_reset(const RuleMatch& match, LogState& log) {
   remember_disk(log.blocks.drives_in_reset, match["disk"]);
   return read_event(match, log);

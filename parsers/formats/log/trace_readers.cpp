@@ -95,8 +95,11 @@ bool read_trace_detail(const RuleMatch& match, LogState& log) {
 
 bool read_driver_frame(const RuleMatch& match, LogState& log) {
   LogEvent* event = event_of_open_trace(match.message, log);
-  // A paste may start in the middle of a trace.
-  if (event == nullptr && !log.blocks.has_seen_trace && !match["at_fault"].empty()) {
+  // A paste may start in the middle of a trace. In a whole log, a frame with no first line is of some other
+  // dump.
+  const bool is_telling =
+      !match["at_fault"].empty() || (match["guess"].empty() && log.boots().wants_more_lines());
+  if (event == nullptr && !log.blocks.has_seen_trace && is_telling) {
     event = log.record(match.key({}), match.message);
   }
   if (event == nullptr || event->details.contains("driver_module")) {

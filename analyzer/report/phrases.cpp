@@ -6,6 +6,7 @@
 #include <set>
 
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -270,7 +271,7 @@ std::string moment_phrase(const Moment& when) {
 }
 
 std::string event_phrase(const LogEvent& event) {
-  std::string phrase(event.kind == "xid" ? "Xid" : event.kind == "sxid" ? "SXid" : event.kind.name);
+  std::string phrase(event.kind == event::xid ? "Xid" : event.kind == event::sxid ? "SXid" : event.kind.name);
   if (event.code) {
     phrase += fmt::format(" {}", *event.code);
   }
@@ -280,7 +281,7 @@ std::string event_phrase(const LogEvent& event) {
 std::vector<const LogEvent*> reported_events(const Machine& machine) {
   std::vector<const LogEvent*> events;
   for (const LogEvent& event : machine.timeline.events) {
-    if (event.kind != "gpu-identity") {
+    if (event.kind != event::gpu_identity) {
       events.push_back(&event);
     }
   }

@@ -19,10 +19,6 @@ struct RuleName {
   constexpr bool empty() const { return name.empty(); }
   constexpr auto operator<=>(const RuleName&) const = default;
 
-  // TEMPORARY: until every comparison uses event::
-  friend constexpr bool operator==(RuleName one, const char* other) { return one.name == other; }
-  constexpr bool operator==(const RuleName&) const = default;
-
   std::string_view name;
 };
 

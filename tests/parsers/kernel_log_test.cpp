@@ -3,6 +3,7 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/rulebook/rulebook.h"
+#include "rulegen/ids.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/kernel_samples.h"
 
@@ -83,7 +84,7 @@ TEST_CASE("an NVRM message is read however its lines arrive") {
                                       "10de:26b5) installed in this system has{0}"
                                       "NVRM: fallen off the bus and is not responding to commands.\n",
                                       joint));
-    CHECK(lost.kind == "off-bus");
+    CHECK(lost.kind == event::off_bus);
     CHECK(lost.device == pci_address("b3:00.0"));
 
     LogEvent mismatch =
@@ -126,7 +127,7 @@ TEST_CASE("a firmware-first error record is an AER event") {
                                dmesg_line(5, "{1}[Hardware Error]:   device_id: 0000:3b:00.0"));
   REQUIRE(all_logs(facts).events.size() == 2);  // the record, and its section
   const LogEvent event = all_logs(facts).events.back();
-  CHECK(event.kind == "aer-uncorrected");
+  CHECK(event.kind == event::aer_uncorrected);
   CHECK(event.variant == "fatal");
 }
 

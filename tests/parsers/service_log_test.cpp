@@ -2,6 +2,7 @@
 
 #include "parsers/facts/text.h"
 #include "parsers/rulebook/rule.h"
+#include "rulegen/ids.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/fabric_inputs.h"
 
@@ -93,13 +94,14 @@ TEST_CASE("unknown errors are kept, one event for each wording") {
                                in::logged("10:00:02", "INFO", "failed to amuse") +
                                in::logged("10:00:03", "ERROR", "the kettle is cold"));
   REQUIRE(all_logs(facts).events.size() == 2);
-  CHECK(all_logs(facts).events[0].kind == "fm-error");
+  CHECK(all_logs(facts).events[0].kind == event::fm_error);
   CHECK(all_logs(facts).events[0].count == 2);
 }
 
 TEST_CASE("an unknown error belongs to the service whose log it is in") {
   const std::string error = in::logged("10:00:01", "ERROR", "widget is bent");
-  CHECK(all_logs(facts_of_files({{"var/log/nvidia-imex.log", error}})).events.at(0).kind == "imex-error");
+  CHECK(all_logs(facts_of_files({{"var/log/nvidia-imex.log", error}})).events.at(0).kind ==
+        event::imex_error);
   CHECK(service_kinds_in(in::logged("10:00:00", "INFO", "IMEX version 570.00 is running") + error) ==
         Codes{"imex-launched", "imex-error"});
 }

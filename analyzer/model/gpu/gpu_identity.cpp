@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -169,7 +170,7 @@ void add_listed(GpuJoiner& joiner, const std::vector<const GpuListing*>& listing
 // A GPU of an earlier boot may have been removed since, so it counts only when the log is all there is.
 void add_logged(GpuJoiner& joiner, const Timeline& timeline, bool has_other_source) {
   for (auto event = timeline.events.rbegin(); event != timeline.events.rend(); ++event) {
-    if (event->device && (event->kind == "gpu-identity" || event->kind == "xid")) {
+    if (event->device && (event->kind == event::gpu_identity || event->kind == event::xid)) {
       joiner.add_logged(*event, event->device->function_zero(), event->boot == 0 || !has_other_source);
     }
   }

@@ -80,7 +80,8 @@ LogEvent merge_copies(const std::vector<LogEvent>& copies) {
 
 // DMAR prints no domain.
 void complete_domain(LogEvent& event, const PciTree& pci) {
-  if (event.kind != "iommu-fault" || !event.device || event.device->domain != 0 || pci.find(*event.device)) {
+  if (event.kind != event::iommu_fault || !event.device || event.device->domain != 0 ||
+      pci.find(*event.device)) {
     return;
   }
   std::vector<Address> fitting;
@@ -176,14 +177,14 @@ void add_logged_device(LoggedDevice& device, const LoggedDevice& more) {
 // Only one driver writes each of these, which tells what the device is.
 std::string_view driver_behind(const LogEvent& event) {
   const Event kind = event.kind;
-  if (kind == "xid" || kind == "off-bus" || kind == "init-failed" || kind == "init-abandoned" ||
-      kind == "bar-invalid" || kind == "already-bound") {
+  if (kind == event::xid || kind == event::off_bus || kind == event::init_failed ||
+      kind == event::init_abandoned || kind == event::bar_invalid || kind == event::already_bound) {
     return "nvidia";
   }
-  if (kind == "sxid") {
+  if (kind == event::sxid) {
     return "nvidia-nvswitch";
   }
-  if (kind == "link-down" || kind == "dpc") {
+  if (kind == event::link_down || kind == event::dpc) {
     return "pcieport";
   }
   return kind.name.starts_with("nic-") ? "mlx5_core" : "";
@@ -191,11 +192,11 @@ std::string_view driver_behind(const LogEvent& event) {
 
 }  // namespace
 
-std::vector<const LogEvent*> Timeline::of_kind(std::string_view kind) const {
+std::vector<const LogEvent*> Timeline::of_kind(Event kind) const {
   return of_kinds({kind});
 }
 
-std::vector<const LogEvent*> Timeline::of_kinds(std::initializer_list<std::string_view> kinds) const {
+std::vector<const LogEvent*> Timeline::of_kinds(std::initializer_list<Event> kinds) const {
   std::vector<const LogEvent*> found;
   for (const LogEvent& event : events) {
     if (std::ranges::find(kinds, event.kind.name) != kinds.end()) {

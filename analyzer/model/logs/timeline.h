@@ -24,8 +24,8 @@ struct Timeline {
   LoggedDevices devices;              // what the logs say of PCI functions, with or without a listing
   std::multimap<Address, Address> devices_by_port;
 
-  std::vector<const LogEvent*> of_kind(std::string_view kind) const;
-  std::vector<const LogEvent*> of_kinds(std::initializer_list<std::string_view> kinds) const;
+  std::vector<const LogEvent*> of_kind(Event kind) const;
+  std::vector<const LogEvent*> of_kinds(std::initializer_list<Event> kinds) const;
 };
 
 Timeline build_timeline(const Facts& facts, const PciTree& pci);

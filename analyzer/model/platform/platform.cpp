@@ -4,6 +4,7 @@
 
 #include "analyzer/model/gpu/clique.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -88,8 +89,8 @@ PlatformSigns gather_platform_signs(const PlatformSources& sources) {
     signs.is_multi_node |= clique && clique->is_multi_node();
   }
   signs.has_logged_switches = std::ranges::any_of(sources.timeline.events, [](const LogEvent& event) {
-    return event.kind == "sxid" || event.kind == "fm-configured" || event.kind == "fm-nvlink5-detected" ||
-           event.kind == "fm-switch-count";
+    return event.kind == event::sxid || event.kind == event::fm_configured ||
+           event.kind == event::fm_nvlink5_detected || event.kind == event::fm_switch_count;
   });
   return signs;
 }

@@ -15,13 +15,10 @@
 
 namespace topotriage {
 
-// Verdicts::fail(Finding) puts the entry's severity in its place.
-inline constexpr Severity severity_of_entry{-1};
-
 // Made by Verdicts::fail(), from its entry in the rulebook. Its names point into that rulebook.
 struct Finding {
   Code code;
-  Severity severity = severity_of_entry;
+  Severity severity = Severity::error;
   Blames blames = Blames::unknown;
   Action action = Action::none;  // the first step that the fix names
   std::string reason;            // a stable word, where a code has several causes

@@ -82,7 +82,7 @@ bool are_close_in_time(const LogEvent& one, const LogEvent& other, double second
          seconds_between(other.last.when, one.first.when).value_or(0) <= seconds;
 }
 
-const LogEvent* Incident::find(std::string_view kind, std::optional<int> code) const {
+const LogEvent* Incident::find(Event kind, std::optional<int> code) const {
   const auto found = std::ranges::find_if(
       events, [&](const LogEvent* event) { return event->kind == kind && (!code || event->code == code); });
   return found == events.end() ? nullptr : *found;
@@ -169,23 +169,6 @@ FindingBuilder report_incident(const Machine& machine, const Incident& incident,
   return recount_incident(machine, incident, out.fail_as(entry, incident.devices));
 }
 
-Finding finding_for_incident(const Machine& machine, const Incident& incident, Severity severity) {
-  const Rule blank;
-  Verdicts draft(blank);
-  return report_incident(machine, incident, severity, draft).finding();
-}
-
-void report_from_log(const Machine& machine, DeviceRole subject, std::vector<Finding> findings,
-                     Verdicts& out) {
-  if (!findings.empty()) {
-    for (Finding& finding : findings) {
-      out.fail(std::move(finding));
-    }
-    return;
-  }
-  pass_on_quiet_log(machine, subject, out);
-}
-
 void report_each(const Machine& machine, DeviceRole subject, const std::vector<Incident>& incidents,
                  ReportIncident report, Verdicts& out) {
   for (const Incident& incident : incidents) {
@@ -208,16 +191,6 @@ void pass_on_quiet_log(const Machine& machine, DeviceRole subject, Verdicts& out
     // A log that ends before the driver loads has not shown the GPUs at work.
     out.pass();
   }
-}
-
-std::vector<Finding> describe_incidents(const Machine& machine, const std::vector<Incident>& incidents,
-                                        DescribeIncident describe) {
-  std::vector<Finding> findings;
-  findings.reserve(incidents.size());
-  for (const Incident& incident : incidents) {
-    findings.push_back(describe(machine, incident));
-  }
-  return findings;
 }
 
 std::string times_if_repeated(uint64_t count) {

@@ -29,7 +29,7 @@ struct Incident {
   LogEvents earlier;  // of the boots before
 
   const LogEvent& first() const { return *events.front(); }
-  const LogEvent* find(std::string_view kind, std::optional<int> code = std::nullopt) const;
+  const LogEvent* find(Event kind, std::optional<int> code = std::nullopt) const;
   uint64_t count() const;
   size_t cards() const;
   bool has_recurred() const { return !earlier.empty(); }
@@ -60,21 +60,6 @@ void pass_on_quiet_log(const Machine& machine, DeviceRole subject, Verdicts& out
 using ReportIncident = void (*)(const Machine& machine, const Incident& incident, Verdicts& out);
 void report_each(const Machine& machine, DeviceRole subject, const std::vector<Incident>& incidents,
                  ReportIncident report, Verdicts& out);
-
-// The next three are for checks that do not use the builder yet.
-// A finding with the incident's devices, events and evidence. One that a reboot has cleared is marked as
-// history and is one step less severe.
-Finding finding_for_incident(const Machine& machine, const Incident& incident, Severity severity);
-
-// Reports the findings. With none, the check passes only if a whole log of the latest boot was read.
-// `subject` is what the machine must have for the check to apply; `unknown` stands for any machine.
-void report_from_log(const Machine& machine, DeviceRole subject, std::vector<Finding> findings,
-                     Verdicts& out);
-
-// The usual check: one finding for each incident.
-using DescribeIncident = Finding (*)(const Machine& machine, const Incident& incident);
-std::vector<Finding> describe_incidents(const Machine& machine, const std::vector<Incident>& incidents,
-                                        DescribeIncident describe);
 
 // "" for one, else ", 12 times".
 std::string times_if_repeated(uint64_t count);

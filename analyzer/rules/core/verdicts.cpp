@@ -28,16 +28,4 @@ FindingBuilder Verdicts::fail_as(const Rule& entry, Subject subject, size_t subj
   return FindingBuilder(findings.back());
 }
 
-void Verdicts::fail(Finding finding, size_t subjects) {
-  Finding& made = fail(Subject(std::move(finding.devices)), subjects).mark(finding.event).finding();
-  made.severity = finding.severity == severity_of_entry ? made.severity : finding.severity;
-  made.fix = finding.fix.empty() ? made.fix : finding.fix;
-  made.message = std::move(finding.message);
-  made.brief = std::move(finding.brief);
-  made.commands = std::move(finding.commands);
-  made.evidence = std::move(finding.evidence);
-  made.events = std::move(finding.events);
-  made.is_history = finding.is_history;
-}
-
 }  // namespace topotriage

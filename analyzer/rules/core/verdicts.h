@@ -31,9 +31,6 @@ struct Verdicts {
   // The same, from another entry of the code.
   FindingBuilder fail_as(const Rule& entry, Subject subject, size_t subjects = 1);
 
-  // For checks that do not use the builder yet.
-  void fail(Finding finding, size_t subjects = 1);
-
   // Something that looks alarming and is not: "16 links marked "downgraded" are at their partner's limit".
   void harmless(std::string note) { notes.push_back(std::move(note)); }
 

@@ -1,5 +1,6 @@
 #include "parsers/redact/path_renamer.h"
 
+#include "parsers/facts/cluster_facts.h"
 #include "parsers/facts/text.h"
 #include "parsers/formats/pci/sysfs_path.h"
 #include "parsers/redact/vocabulary.h"
@@ -10,6 +11,11 @@ namespace {
 bool starts_kernels_names(std::string_view name) {
   return name == "devices" || name == "bus" || name == "class" || parse_sysfs_address(name) ||
          (name.starts_with("pci") && split_sysfs_path(name));
+}
+
+// Only its name ties such a file of a must-gather to its node. The tables of pods have that name too.
+bool is_file_of_operator_pod(std::string_view name) {
+  return name.starts_with("gpu_operand_pod_") && stage_of_pod(name);
 }
 
 void append_component(std::string& path, std::string_view name) {
@@ -38,7 +44,8 @@ const std::string& PathRenamer::renamed(std::string_view name) {
   if (const auto known = renamed_.find(name); known != renamed_.end()) {
     return known->second;
   }
-  if (name != ".." && (collectors_names_.contains(name) || parse_sysfs_address(name))) {
+  if (name != ".." &&
+      (collectors_names_.contains(name) || parse_sysfs_address(name) || is_file_of_operator_pod(name))) {
     return scrubbed(name);
   }
   // Letters of other scripts are part of a word.

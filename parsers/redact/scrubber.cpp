@@ -20,6 +20,9 @@ void Scrubber::remember(Identifier kind, std::string_view value) {
 }
 
 void Scrubber::learn(Identifier kind, std::string_view value) {
+  if (kind == Identifier::host && stage_of_pod(value) == PodStage::driver) {
+    return;  // a bug report made in that pod has its name, which is not the customer's
+  }
   if (kind == Identifier::host && contains(value, "[")) {
     for (const std::string& host : hosts_in_list(value)) {
       learn(kind, host);

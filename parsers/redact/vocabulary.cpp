@@ -23,7 +23,7 @@ constexpr std::string_view file_name_words =
     "osrelease out output pager paste pci previous proc product query redacted report run service share smi "
     "sos "
     "sosreport status sys sysfs syslog systemctl systemd tar tcp tcp6 tgz this topo topotriage tv txt uname "
-    "unix usr var version vv vvv xml xz zip zst";
+    "descr device operand pods unix usage usr var version vv vvv xml xz zip zst";
 
 constexpr std::string_view listing_words =
     "active address admin bridge bus class compute controller count cuda dead debian default device devices "

@@ -107,6 +107,11 @@ TEST_CASE("libraries that the hook cannot find are the runtime's fault only if t
   CHECK(alarms(diagnose_text(error + sample_query(""))) == Codes{"container-runtime-misconfigured"});
 }
 
+TEST_CASE("a device plugin that cannot load NVML says nothing of the host's driver") {
+  CHECK(alarms(diagnose_text("Failed to initialize NVML: could not load NVML library.\n")) ==
+        Codes{"container-runtime-misconfigured"});
+}
+
 TEST_CASE("a node that offers fewer GPUs than it has") {
   for (const std::string& node : {node_offering(8, 7), node_offering(8, 0), node_offering(0, 0),
                                   node_offering(7, 7, "nvidia.com/gpu.count=8"),

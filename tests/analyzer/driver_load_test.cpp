@@ -226,6 +226,24 @@ TEST_CASE("an NVRM line with no Xid makes a finding only where no Xid tells of i
         Codes{"fabric-not-registered"});
 }
 
+TEST_CASE("an API mismatch of an earlier boot is over once another module is loaded") {
+  const auto mismatch_with = [](std::string_view module) {
+    return quiet_boot() +
+           dmesg_line(500, fmt::format("NVRM: API mismatch: the client has the version 555.42, but this "
+                                       "kernel module has the version {}.  Please",
+                                       module));
+  };
+  CHECK(alarms(diagnose_text(mismatch_with("545.29") + quiet_boot())).empty());
+  CHECK(alarms(diagnose_text(mismatch_with("550.90.07"))) == Codes{"driver-version-mismatch"});
+}
+
+TEST_CASE("a device that vfio cannot wake counts unless it is known to be no GPU") {
+  const std::string line = dmesg_line(
+      50, "vfio-pci 0000:5d:00.0: Unable to change power state from D3cold to D0, device inaccessible");
+  CHECK(alarms(diagnose_text(line)) == Codes{"device-not-responding"});
+  CHECK(alarms(diagnose_text(quiet_boot() + line)).empty());
+}
+
 TEST_CASE("a CUDA error follows from the lower layer that fails") {
   const std::string no_device = "RuntimeError: CUDA error: no CUDA-capable device is detected\n";
   const Diagnosis diagnosis = diagnose_text(no_device + smi_has_no_driver);

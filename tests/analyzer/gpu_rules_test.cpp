@@ -80,7 +80,7 @@ TEST_CASE("each error message of nvidia-smi has its code, and prose about one ha
   const std::vector<std::pair<std::string, std::string>> messages = {
       {"NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.", "driver-not-loaded"},
       {"NVIDIA-SMI couldn't find libnvidia-ml.so library in your system.", "driver-not-loaded"},
-      {"Failed to initialize NVML: Unknown Error", "driver-not-loaded"},
+      {"Failed to initialize NVML: Unknown Error", "container-gpu-access-lost"},
       {"nvmlInit: Driver Not Loaded", "driver-not-loaded"},
       {"Failed to initialize NVML: Driver/library version mismatch", "driver-version-mismatch"},
       {"No devices were found", "gpu-init-failed"},

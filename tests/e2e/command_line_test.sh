@@ -53,6 +53,12 @@ expect_exit 0 topotriage explain xid 79
 expect_text out bus
 expect_exit 0 topotriage explain sxid 20034
 expect_text out 'SXid 20034'
+for words in 802 "cuda 803" "CUDA error 999" cudaErrorNoDevice; do
+  # shellcheck disable=SC2086 # as people type them
+  expect_exit 0 topotriage explain $words
+  expect_text out "CUDA error "
+done
+expect_exit 2 topotriage explain cuda 7
 expect_exit 0 topotriage explain input-mixed
 expect_text out fleet
 

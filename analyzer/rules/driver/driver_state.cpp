@@ -57,8 +57,13 @@ bool have_come_up(const Machine& machine, const std::vector<Address>& gpus) {
 
 bool is_outranked_install_line(const Machine& machine, const LogEvent& event) {
   const bool has_newer_log = event.rule->log == LogKind::kernel && !machine.timeline.kernel_logs.empty();
-  return is_from_install_log(event) &&
-         (is_module_loaded(machine) || machine.timeline.driver_load || has_newer_log);
+  return is_from_install_log(event) && (is_module_loaded(machine) || machine.timeline.driver_load ||
+                                        has_newer_log || has_install_completed_since(machine, event));
+}
+
+bool has_install_completed_since(const Machine& machine, const LogEvent& event) {
+  return std::ranges::any_of(machine.timeline.of_kind(event::install_complete),
+                             [&](const LogEvent* install) { return comes_after(install->last, event.last); });
 }
 
 bool is_wrongly_called_unsupported(const Machine& machine, const LogEvent& event) {

@@ -22,6 +22,8 @@ bool have_come_up(const Machine& machine, const std::vector<Address>& gpus);
 // outranks the kernel messages that it quotes.
 bool is_outranked_install_line(const Machine& machine, const LogEvent& event);
 
+bool has_install_completed_since(const Machine& machine, const LogEvent& event);
+
 // "Not supported by this release" is chosen by the chip's ID registers. If the PCI ID is one that the release
 // does support, the GPU gave wrong answers, and another driver will not help.
 bool is_wrongly_called_unsupported(const Machine& machine, const LogEvent& event);

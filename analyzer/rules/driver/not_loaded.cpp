@@ -46,6 +46,9 @@ bool is_past_build(const Machine& machine, const LogEvent& event) {
 }
 
 bool is_load_failure_void(const Machine& machine, const LogEvent& event) {
+  if (has_install_completed_since(machine, event)) {
+    return true;
+  }
   if (event.rule->is_in(group::gpu_refused)) {
     return !is_believed_refusal(machine, event);
   }
@@ -76,10 +79,13 @@ void withdraw_void_failures(const Machine& machine, Verdicts& out) {
   }
 }
 
-// The present before the past, a reason before none, and what happened in this boot before an old log.
+// The present before the past, a reason before none, and what happened in this boot before an old log. That
+// there is no module comes last, since a log may say why.
 auto weakness_of_account(const Finding& finding) {
   const bool is_old = !finding.events.empty() && std::ranges::all_of(finding.events, is_from_install_log);
-  const bool is_inferred = finding.events.empty() && finding.reason != "blacklisted";
+  const bool is_bare_absence =
+      finding.event == event::module_not_found || finding.event == event::modinfo_finds_nothing;
+  const bool is_inferred = is_bare_absence || (finding.events.empty() && finding.reason != "blacklisted");
   return std::tuple(finding.is_history, finding.reason.empty(), is_inferred, is_old, finding.gravity);
 }
 
@@ -159,6 +165,12 @@ void report_gpus_left_out(const std::vector<const PciDevice*>& unbound, Verdicts
       .run("sudo dmesg | grep NVRM");
 }
 
+// The checks of containers report these.
+bool is_container_matter(const Machine& machine, const NvmlError& error) {
+  return may_be_of_container(machine, error) ||
+         machine.services.history.latest({event::plugin_lacks_runtime}) != nullptr;
+}
+
 void report_other_nvml_failure(const NvmlError& error, Verdicts& out) {
   const FindingBuilder finding = out.fail(Subject::host())
                                      .say("nvidia-smi cannot start, although the driver may be loaded.")
@@ -206,7 +218,7 @@ void check_driver_is_loaded(const Machine& machine, Verdicts& out) {
     report_absent_driver(machine, out);
   } else if (const std::vector<const PciDevice*> unbound = unbound_gpus(machine); !unbound.empty()) {
     report_gpus_left_out(unbound, out);
-  } else if (other_failure != nullptr && !may_be_of_container(machine, *other_failure)) {
+  } else if (other_failure != nullptr && !is_container_matter(machine, *other_failure)) {
     report_other_nvml_failure(*other_failure, out);
   } else if (out.findings.empty() && is_module_loaded(machine) && machine.gpus.nvml_errors.empty()) {
     out.pass();

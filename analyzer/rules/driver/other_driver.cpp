@@ -79,10 +79,8 @@ void report_held_gpus(const Machine& machine, const Incident& incident, Verdicts
 void check_log_for_held_gpus(const Machine& machine, Verdicts& out) {
   LogEvents events = machine.timeline.of_kinds(
       {event::already_bound, event::probe_not_called, event::installer_met_nouveau});
-  const LogEvents installs = machine.timeline.of_kind(event::install_complete);
   std::erase_if(events, [&](const LogEvent* event) {
-    const auto is_later = [&](const LogEvent* install) { return comes_after(install->last, event->last); };
-    return is_outranked_install_line(machine, *event) || std::ranges::any_of(installs, is_later) ||
+    return is_outranked_install_line(machine, *event) || has_install_completed_since(machine, *event) ||
            (event->kind == event::installer_met_nouveau && is_module_loaded(machine));
   });
   // The bus shows which driver it is.

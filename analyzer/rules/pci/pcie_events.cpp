@@ -105,10 +105,10 @@ bool is_lasting_loss(const Machine& machine, const LogEvent& event, const LogEve
     return false;
   }
   const std::string_view driver = logged_detail(event, "driver");
-  // vfio-pci holds what a guest depends on, and on these machines that is a GPU unless the input says not.
-  const bool is_passed_through =
-      contains(driver, "vfio") && role_of_device(machine, *event.device) == DeviceRole::unknown;
-  return driver == "nvidia" || driver == "nouveau" || driver == "mlx5_core" || is_passed_through ||
+  // A device that vfio or no driver holds is taken for a GPU, unless the input says what it is.
+  const bool may_be_gpu = (contains(driver, "vfio") || driver == "pci") &&
+                          role_of_device(machine, *event.device) == DeviceRole::unknown;
+  return driver == "nvidia" || driver == "nouveau" || driver == "mlx5_core" || may_be_gpu ||
          carries_gpu_work(role_of_device(machine, *event.device)) ||
          !cards_below_port(machine, *event.device).empty();
 }

@@ -78,8 +78,7 @@ TEST_CASE("the lines that continue a register belong to it") {
                          lines("UEMsk", mask) + lines("UESvrt", '+') +
                          "\t\tCESta:\tRxErr- BadTLP- BadDLLP- Rollover- Timeout-\n")
         .machine.pci.devices.begin()
-        ->second.aer
-        .value();
+        ->second.aer.value();
   };
   CHECK(with_ecrc('+', '-').value.uncorrectable == 0x080000);
   CHECK(with_ecrc('+', '-').evidence.line == 3);

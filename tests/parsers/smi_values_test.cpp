@@ -148,6 +148,19 @@ TEST_CASE("a table row that is cut, or an ERR! outside any row, is not clean") {
                     "gpu-memory-uncorrectable"));
 }
 
+TEST_CASE("a table may show ECC's mode in place of its count") {
+  for (const std::string_view mode : {"On", "Off", "N/A"}) {
+    CHECK(diagnose_text(wide_table(mode, "N/A", "70W")).verdict == Verdict::clean);
+  }
+}
+
+TEST_CASE("a UUID that is cut makes no second GPU") {
+  const Machine machine =
+      diagnose_text(sample_query("") + "GPU 0: NVIDIA L40S (UUID: GPU-00000001-11\n").machine;
+  CHECK(machine.gpus.all.size() == 1);
+  CHECK(machine.errors.empty());
+}
+
 TEST_CASE("ERR! for the fan or the power alone raises no alarm, and for both it does") {
   CHECK(diagnose_text(wide_table("0", "ERR!", "70W")).verdict == Verdict::clean);
   CHECK(diagnose_text(wide_table("0", "N/A", "ERR!")).verdict == Verdict::clean);

@@ -23,8 +23,8 @@ std::string_view bare_value(std::string_view text) {
 }
 
 bool is_placeholder(std::string_view text) {
-  return text == "Insufficient Permissions" || contains(text, "deprecated") || text == "Function Not Found" ||
-         text == "Unknown";
+  return text == "Insufficient Permissions" || contains(text, "deprecated") ||
+         text.starts_with("Requested functionality") || text == "Function Not Found" || text == "Unknown";
 }
 
 void note_by_name(std::map<std::string, Evidence>& notes, std::string_view name, const Evidence& evidence) {

@@ -106,7 +106,10 @@ class SmiListParser : public TextParser {
     const auto found = heading.find(text);
     if (found) {
       start_gpu((*found)[1], (*found)[2], line);
-      store_value(current_gpu(), GpuField::uuid, (*found)[3], context_, line);
+      // Half a UUID would pass for another GPU's.
+      if (contains(after(text, "(UUID"), ")")) {
+        store_value(current_gpu(), GpuField::uuid, (*found)[3], context_, line);
+      }
     }
     return found.has_value();
   }

@@ -170,7 +170,7 @@ class SmiTableParser : public TextParser {
     store_value(*gpu_, GpuField::index, index, context_, line);
     store_value(*gpu_, GpuField::address, bus_id, context_, line);
     store_value(*gpu_, GpuField::name, name, context_, line);
-    if (cells[2] != "N/A" && cells[2] != "Off") {
+    if (cells[2] != "N/A" && cells[2] != "Off" && cells[2] != "On") {
       store_value(*gpu_, {GpuField::volatile_errors, "ECC errors", cells[2]}, context_, line);
     }
     return true;

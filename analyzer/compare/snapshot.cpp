@@ -240,8 +240,9 @@ Snapshot snapshot_of(const Machine& machine) {
       add_to_host(port.adapter, port_fields(port), snapshot);
     }
   }
-  for (auto& [address, device] : devices) {
-    snapshot.devices.push_back(std::move(device));
+  snapshot.devices.reserve(devices.size());
+  while (!devices.empty()) {
+    snapshot.devices.push_back(std::move(devices.extract(devices.begin()).mapped()));
   }
   return snapshot;
 }

@@ -1,7 +1,6 @@
 #include "analyzer/report/json_report.h"
 
 #include <algorithm>
-#include <iterator>
 #include <set>
 #include <tuple>
 
@@ -156,7 +155,7 @@ Json snapshot_json(const Snapshot& snapshot) {
   return {{"shows_all_devices", snapshot.shows_all_devices},
           {"shows_all_gpus", snapshot.shows_all_gpus},
           {"fields", snapshot.fields},
-          {"devices", json_list(snapshot.devices, snapshot_device_json)}};
+          {"devices", Json::array()}};
 }
 
 Json host_json(const HostVerdict& host) {
@@ -208,22 +207,37 @@ Json unread_json(const std::vector<Source>& sources) {
   return names;
 }
 
-// Writes the devices into a report whose list of them is empty. One at a time, since a machine may have tens
-// of thousands, and as Json they take several times the room of their text.
-std::string with_devices(std::string report, const PciTree& pci) {
-  if (pci.devices.empty()) {
-    return report;
+// Moves `rest` to `text` as far as the list that `opening` starts, which is empty, and fills that list.
+template <typename Range, typename Convert>
+void fill_json_list(std::string& text, std::string_view& rest, std::string_view opening, const Range& items,
+                    Convert convert) {
+  text.append(before(rest, opening)).append(opening);
+  rest = after(rest, opening);
+  if (items.empty()) {
+    return;
   }
-  constexpr std::string_view opening = "\n  \"devices\": [";
-  std::string text(before(report, opening));
-  text += opening;
-  for (const auto& entry : pci.devices) {
-    const std::string device = json_text(device_json(entry));
-    fmt::format_to(std::back_inserter(text), "\n    {},",
-                   fmt::join(split(trim_right(device), '\n'), "\n    "));
+  const std::string_view margin = before(opening, "\"");
+  const std::string item_margin = fmt::format("{}  ", margin);
+  for (const auto& item : items) {
+    const std::string lines = json_text(convert(item));
+    text += fmt::format("{}{},", item_margin, fmt::join(split(trim_right(lines), '\n'), item_margin));
   }
   text.pop_back();
-  text.append("\n  ").append(after(report, opening));
+  text += margin;
+}
+
+// A machine may have tens of thousands of devices, and as Json they take several times the room of their
+// text. So the report is made with both lists of them empty, and they are written into it one at a time.
+std::string with_devices(std::string_view report, const PciTree& pci, const Snapshot& snapshot) {
+  constexpr size_t bytes_for_device = 400;
+  std::string text;
+  text.reserve(report.size() + (pci.devices.size() + snapshot.devices.size()) * bytes_for_device);
+  fill_json_list(text, report, "\n  \"devices\": [", pci.devices, device_json);
+  constexpr std::string_view snapshot_opening = "\n  \"snapshot\": {";
+  text.append(before(report, snapshot_opening)).append(snapshot_opening);
+  report = after(report, snapshot_opening);
+  fill_json_list(text, report, "\n    \"devices\": [", snapshot.devices, snapshot_device_json);
+  text += report;
   return text;
 }
 
@@ -258,8 +272,9 @@ std::string json_report(const Diagnosis& diagnosis) {
   report["unread"] = unread_json(machine.sources);
   report["window"] = window_json(diagnosis.window);
   report["requests"] = diagnosis.requests;
-  report["snapshot"] = snapshot_json(snapshot_of(machine));
-  return with_devices(json_text(report), machine.pci);
+  const Snapshot snapshot = snapshot_of(machine);
+  report["snapshot"] = snapshot_json(snapshot);
+  return with_devices(json_text(report), machine.pci, snapshot);
 }
 
 }  // namespace topotriage

@@ -27,8 +27,8 @@ void check_was_written(const CollectedItem& item, const std::string& source, boo
   if (!item.path.starts_with("commands/") || (item.outcome != "ok" && item.outcome != "failed")) {
     return;
   }
-  const bool is_smi =
-      item.path.starts_with("commands/nvidia-smi-query") || item.path.starts_with("commands/nvidia-smi-topo");
+  const bool is_smi = item.path.starts_with("commands/nvidia-smi-query.txt") ||
+                      item.path.starts_with("commands/nvidia-smi-topo");
   const bool was_not_copied = item.outcome == "failed" && item.exit_code == 0;
   if (was_not_copied || ends_inside_line || (is_smi && item.lines == 0U)) {
     facts.add_error({ErrorType::collection_failed, source,

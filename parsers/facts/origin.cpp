@@ -6,10 +6,14 @@
 
 namespace topotriage {
 
-bool names_no_host(std::string_view name) {
+bool is_container_id(std::string_view name) {
   constexpr size_t container_id_size = 12;
+  return name.size() == container_id_size && std::ranges::all_of(name, is_hex_digit);
+}
+
+bool names_no_host(std::string_view name) {
   return name.empty() || before(name, ".") == "localhost" || name == "(none)" || name == "127.0.0.1" ||
-         (name.size() == container_id_size && std::ranges::all_of(name, is_hex_digit));
+         is_container_id(name);
 }
 
 bool comes_after(const Origin& later, const Origin& earlier) {

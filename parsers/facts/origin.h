@@ -15,6 +15,9 @@ using HostName = std::string;
 // True of "", of "localhost" and its like, and of the id that a container goes by.
 bool names_no_host(std::string_view name);
 
+// Docker names a container's host by twelve hex digits.
+bool is_container_id(std::string_view name);
+
 // Who logged a line, when, and where in the input it is.
 struct Origin {
   HostName host;

@@ -155,6 +155,10 @@ TEST_CASE("a table may show ECC's mode in place of its count") {
 }
 
 TEST_CASE("a UUID that is cut makes no second GPU") {
+  std::string query = sample_query("");
+  query.insert(query.find(sample_uuid(0)) + 38, "\n");
+  CHECK(diagnose_text(query + sample_links(0, "NVIDIA L40S", "")).machine.gpus.all.size() == 1);
+
   const Machine machine =
       diagnose_text(sample_query("") + "GPU 0: NVIDIA L40S (UUID: GPU-00000001-11\n").machine;
   CHECK(machine.gpus.all.size() == 1);

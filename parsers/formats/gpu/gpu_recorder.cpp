@@ -24,11 +24,13 @@ std::optional<std::string> index_in_command(std::string_view command) {
 }
 
 // Whether the command runs its program in a container or a job that need not see every GPU.
-bool runs_on_share_of_gpus(std::string_view command) {
+bool runs_on_share_of_gpus(const TextContext& context) {
+  const std::string_view command = context.section;
   static const Pattern runner(
       R"(^(?:\S*/)?(?:docker|podman|nerdctl|ctr|crictl|kubectl|oc|enroot|singularity|apptainer|srun) )");
   static const Pattern every_gpu(R"(--gpus[ =]["']?all|gpu=all)");
-  return !command.empty() && runner.matches(command) && !every_gpu.matches(command);
+  return !command.empty() && (context.is_in_container || runner.matches(command)) &&
+         !every_gpu.matches(command);
 }
 
 }  // namespace
@@ -81,7 +83,7 @@ void GpuRecorder::set_total(int total, const Line& line) {
 }
 
 void GpuRecorder::note_command() {
-  listing_.is_from_container = listing_.is_from_container || runs_on_share_of_gpus(context_.section);
+  listing_.is_from_container = listing_.is_from_container || runs_on_share_of_gpus(context_);
 }
 
 bool GpuRecorder::set_driver_version(std::string_view text, const Line& line) {

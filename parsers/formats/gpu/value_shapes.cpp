@@ -48,7 +48,11 @@ ValueReading bus_id(std::string_view text) {
 
 ValueReading gpu_uuid(std::string_view text) {
   text = without_remarks(text);
-  return understood_if(is_gpu_uuid(text), text, Kind::ignored);
+  // 80 columns end inside its last group, and the rest would pass for another GPU's.
+  constexpr size_t last_group_at = 28;
+  constexpr size_t whole_size = 40;
+  const bool is_cut = text.size() < whole_size && text.rfind('-') == last_group_at - 1;
+  return understood_if(is_gpu_uuid(text) && !is_cut, text, Kind::ignored);
 }
 
 ValueReading number(std::string_view text) {

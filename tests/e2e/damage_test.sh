@@ -1,6 +1,6 @@
 #!/bin/bash
 # Damaged input on disk: a typed error, what could be read still analyzed, and never the verdict clean.
-# tests/parsers/damage_*_test.cpp cut and flip in memory, at many more places.
+# tests/parsers/*/damage_*_test.cpp cut and flip in memory, at many more places.
 # shellcheck source=tests/e2e/support.sh
 . "$(dirname "$0")/support.sh"
 

@@ -105,7 +105,10 @@ constexpr auto identifier_patterns = std::to_array<IdentifierPattern>({
     {Identifier::host, R"(\w@)" NAME, is_no_unit_or_builder},
     {Identifier::host, R"((?i)host_?name(?:" value=| set to <| *[:=>] *)['"]?)" NAME},
     {Identifier::host, R"(\bLinux )" NAME R"( \d+\.\d+\S* #\d)"},
-    {Identifier::host, NAME R"(:\d+:\d+ \[\d+\] )"},              // NCCL
+    {Identifier::host, NAME R"(:\d+:\d+ \[\d+\] )"},  // NCCL
+    {Identifier::host,
+     R"( ON )" NAME R"( CANCELLED|(?:Local|Peer) host: +)" NAME R"(| on +)" NAME R"( device +\d)"},
+    {Identifier::host, R"(while trying to connect to \()" NAME R"(|NodeName=)" NAME},
     {Identifier::host, "MF0;" NAME},                              // a switch
     {Identifier::host, R"(\bNode #\d+\s+[-*]\s+(?:\* )?)" NAME},  // nvidia-imex-ctl
     {Identifier::host, R"(\bip=(?:[^\s:]*:){4})" NAME},           // the kernel command line

@@ -88,8 +88,41 @@ void Scrubber::learn_hosts(const Facts& facts) {
   }
 }
 
+namespace {
+
+// As its lines spell them; some are lists.
+std::vector<std::string_view> hosts_in_job_log(const JobLog& log) {
+  std::vector<std::string_view> hosts;
+  for (const auto* labels : {&log.rank_hosts, &log.task_hosts}) {
+    for (const auto& [number, host] : *labels) {
+      hosts.emplace_back(host);
+    }
+  }
+  for (const JobEvent& event : log.events) {
+    for (const Printer& printer : event.printers) {
+      hosts.insert(hosts.end(), {printer.host, printer.peer});
+    }
+  }
+  for (const SlurmRecord& record : log.slurm_records) {
+    hosts.insert(hosts.end(), {record.nodes, record.failed_node});
+  }
+  for (const DrainedNodes& drained : log.drained_nodes) {
+    hosts.emplace_back(drained.nodes);
+  }
+  return hosts;
+}
+
+}  // namespace
+
 void Scrubber::learn_facts(const Facts& facts) {
   learn_hosts(facts);
+  for (const JobLog& log : facts.jobs) {
+    for (const std::string_view host : hosts_in_job_log(log)) {
+      if (!host.empty() && is_letter(host.front()) && !contains(host, ":")) {
+        learn(Identifier::host, host);
+      }
+    }
+  }
   for (const PrefixedFacts& part : facts.prefixed) {
     for (const HostName& name : part.each_host()) {
       learn(Identifier::host, name);

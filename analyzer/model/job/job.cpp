@@ -30,6 +30,9 @@ void add_job_log(JobLog& log, RankMap& map, Job& job) {
     job.output_sources.insert(log.source);
     job.is_shown = true;
   }
+  if (std::string_view name = base_name(log.source); job.id.empty() && consume(name, "slurm-")) {
+    job.id = parse_integer(before(name, ".")) ? before(name, ".") : "";
+  }
   for (JobEvent& event : log.events) {
     const bool is_from_launcher =
         event.lines.rule->is_in(group::job_end) || event.lines.details.contains("tasks");

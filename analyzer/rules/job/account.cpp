@@ -22,17 +22,28 @@ JobMoment moment_of_failure(const JobFailure& failure, JobMoment::Role role) {
           .ranks = ranks_in(failure.all).size()};
 }
 
+// A stop by the scheduler is worth its line, and so is a teardown that shows whom it struck.
+bool only_echoes_others(const JobFailure& failure) {
+  const bool is_bare_teardown =
+      failure.tier == JobTier::teardown && failure.event().tier != JobTier::scheduler &&
+      (failure.entry().event != event::step_ending || hosts_in(failure.all).empty());
+  return is_bare_teardown || failure.tier == JobTier::vague;
+}
+
 }  // namespace
 
 std::vector<JobMoment> account_of_job(const Job& job, const std::vector<JobFailure>& survived,
                                       const std::vector<JobFailure>& failures, const Finding* cause_on_host) {
   using Role = JobMoment::Role;
   std::vector<JobMoment> account;
+  if (failures.empty()) {
+    return account;
+  }
   account.reserve(survived.size() + failures.size() + 3);
   for (const JobFailure& failure : survived) {
     account.push_back(moment_of_failure(failure, Role::earlier));
   }
-  if (job.last_step && job.last_step->when.local && !failures.empty()) {
+  if (job.last_step && job.last_step->when.local) {
     account.push_back({.when = job.last_step->when, .what = "the last training step"});
   }
   if (cause_on_host != nullptr) {
@@ -44,20 +55,17 @@ std::vector<JobMoment> account_of_job(const Job& job, const std::vector<JobFailu
   }
   for (const JobFailure& failure : failures) {
     const bool is_first = &failure == &failures.front();
-    const bool is_echo = failure.tier == JobTier::vague ||
-                         (failure.tier == JobTier::teardown && failure.entry().code != code::job_rank_died) ||
-                         failure.entry().event == event::worker_gone;
-    if (is_echo && !is_first && failure.event().tier != JobTier::scheduler) {
+    if (!is_first && only_echoes_others(failure)) {
       continue;
     }
-    const Role role = is_first && cause_on_host == nullptr && failure.tier != JobTier::waiting ? Role::cause
-                      : is_first || failure.tier < JobTier::exit                               ? Role::noticed
-                                                                 : Role::teardown;
-    if (const Moment start = start_of_trouble(failure.event()); start != failure.event().lines.first.when) {
-      account.push_back({.role = is_first && cause_on_host == nullptr ? Role::cause : Role::noticed,
-                         .when = start,
-                         .what = "ranks begin to wait"});
+    const bool is_cause = is_first && cause_on_host == nullptr;
+    const Moment start = start_of_trouble(failure.event());
+    const bool has_waited = start != failure.event().lines.first.when;
+    if (is_cause && has_waited) {
+      account.push_back({.role = Role::cause, .when = start, .what = "ranks begin to wait"});
     }
+    const Role later_role = is_first || failure.tier < JobTier::exit ? Role::noticed : Role::teardown;
+    const Role role = is_cause && !has_waited ? Role::cause : later_role;
     account.push_back(moment_of_failure(failure, role));
   }
   // Clocks order only what has one role, since those of two hosts may differ.

@@ -156,7 +156,7 @@ Culprit culprit_among_peers(const JobFailure& failure, const Job& /*job*/) {
   Culprit culprit{.reasoning = who.empty() ? "" : fmt::format("It was seen by {}. ", who)};
   if (ends.size() == 1) {
     accuse(ends.begin()->first, failure.all, culprit);
-    culprit.reasoning += fmt::format("The complaints lead to {}: a process there ended first.", culprit.host);
+    culprit.reasoning += fmt::format("The complaints lead to {}, which accuses no other host.", culprit.host);
   } else {
     culprit.suspects = most_accused_first(ends);
     culprit.reasoning += culprit.suspects.empty()

@@ -27,7 +27,11 @@ Culprit culprit_of_failure(const JobFailure& failure, const std::vector<JobFailu
     return culprit_among_paths(failure, job);
   }
   if (failure.tier == JobTier::peer) {
-    return culprit_among_peers(failure, job);
+    Culprit culprit = culprit_among_peers(failure, job);
+    if (entry.event == event::socket_refused) {  // a wrong interface does that too
+      culprit.host.clear();
+    }
+    return culprit;
   }
   // Each side of a mismatch prints it, and so does each rank that waits for the store or is torn down.
   if (failure.tier == JobTier::waiting || failure.tier == JobTier::teardown ||
@@ -218,6 +222,11 @@ FindingBuilder add_job_finding(const Rule& entry, JobFindings& findings) {
 
 void find_job_failures(const Job& job, const std::vector<JobFailure>& failures, const Rulebook& rulebook,
                        JobFindings& findings) {
+  // Many of NCCL's warnings are harmless, so one that no entry knows needs some other sign of a failure.
+  if (failures.size() == 1 && failures.front().entry().event == event::nccl_unknown_warning &&
+      !job.has_nccl_failed) {
+    return;
+  }
   const size_t root = findings.size();
   std::set<Code> codes;
   for (const JobFailure& failure : failures) {
@@ -291,8 +300,9 @@ void find_survived_failures(const Job& job, const std::vector<JobFailure>& survi
                               (failure.entry().event == event::python_exception && job.restarts == 0);
       FindingBuilder(made.finding)
           .rate(is_routine ? Severity::info : Severity::warning)
-          .say("{}", job.restarts > 0 ? "That was an earlier attempt: the job was started again."
-                                      : "The job went on after it.");
+          .say("{}", job.restarts > 0 && failure.entry().severity == Severity::error
+                         ? "That was an earlier attempt: the job was started again."
+                         : "The job went on after it.");
       if (root && !is_local) {
         made.finding.caused_by = root;
         made.finding.action = Action::none;

@@ -99,14 +99,15 @@ void find_hang_in_ras_reports(const Job& job, const Rulebook& rulebook, JobFindi
 }
 
 void find_unknown_errors(const Job& job, const Rulebook& rulebook, JobFindings& findings) {
-  const std::vector<const JobEvent*> errors = job.events_of(event::job_unknown_error);
+  std::vector<const JobEvent*> errors = job.events_of(event::nccl_unknown_warning);
+  errors = errors.empty() ? job.events_of(event::job_unknown_error) : errors;
   if (errors.empty() ||
       std::ranges::any_of(findings, [](const JobFinding& made) { return made.tier.has_value(); })) {
     return;
   }
   const LogEvent& lines = errors.front()->lines;
   add_job_finding(*rulebook.find_code(code::unexplained_error), findings)
-      .say("The job printed {} that no rule knows.", count_of(lines.count, "error line"))
+      .say("The job printed {} that no rule knows.", count_of(lines.count, "alarming line"))
       .cite(lines.last.evidence)
       .cite(lines.first.evidence);
 }

@@ -4,6 +4,7 @@
 
 #include "parsers/facts/hostlist.h"
 #include "tests/support/diagnose.h"
+#include "tests/support/redact.h"
 
 namespace topotriage {
 namespace {
@@ -47,6 +48,18 @@ TEST_CASE("the timeouts of a large job are one finding, under their cause") {
   CHECK(std::ranges::count(alarms(diagnosis), "job-collective-timeout") == 1);
   CHECK(finding_of(diagnosis, "job-collective-timeout").caused_by == 0);
   CHECK(diagnosis.findings.front().devices.size() == 1);
+}
+
+TEST_CASE("a redacted job keeps its diagnosis, and loses its hosts and its user's paths") {
+  for (const char* cause : {"exception", "late-rank", "node-failure", "restart"}) {
+    const generator::PlantedJob job =
+        generator::plant_job({.seed = 3, .hosts = 3, .cause = cause, .layout = "one-file", .steps = 3});
+    const RedactedCopy copy = redact_files(job.files);
+    for (const char* secret : {"alex", "gpu000", "10.20.0.", "cluster.example"}) {
+      INFO(cause, ": ", secret);
+      CHECK(!copy.holds(secret));
+    }
+  }
 }
 
 }  // namespace

@@ -128,6 +128,13 @@ TEST_CASE("a job is clean only if it is seen to finish, with no error that is no
         "inconclusive");
 }
 
+TEST_CASE("a warning of NCCL's that no entry knows is a fault only if a call then fails") {
+  const std::string warning = nccl_line(0, "graph.cc:1 NCCL WARN Something new");
+  CHECK(has_finding(diagnose_text(warning), "unexplained-error"));
+  CHECK(first_of_job(warning) == "inconclusive");
+  CHECK(first_of_job(warning + nccl_line(0, "NCCL INFO init.cc:9 -> 2")) == "nccl-failed on gpu1");
+}
+
 TEST_CASE("a traceback, or Slurm's lines in a node's own log, make no job") {
   CHECK(!diagnose_text(
              "Traceback (most recent call last):\n  File \"/usr/bin/apt-check\", line 3\nKeyError: 'x'\n")

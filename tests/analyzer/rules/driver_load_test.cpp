@@ -116,6 +116,16 @@ TEST_CASE("a working driver outranks every account of why it would not load") {
   }
 }
 
+TEST_CASE("a failure beside a working driver keeps the verdict from clean, unless a load follows it") {
+  const std::string failure = dmesg_line(5, "nvidia: disagrees about version of symbol module_layout");
+  const Diagnosis unordered = diagnose_files({{"dmesg.txt", failure}, {"smi.txt", one_working_gpu}});
+  CHECK(unordered.verdict == Verdict::inconclusive);
+  CHECK(has_finding(unordered, "unexplained-error"));
+  CHECK(diagnose_files(
+            {{"dmesg.txt", failure + dmesg_line(90, driver_load_message)}, {"smi.txt", one_working_gpu}})
+            .findings.empty());
+}
+
 TEST_CASE("several accounts give one finding, with the nearest reason") {
   const Diagnosis diagnosis = diagnose_files(
       {{"smi.txt", smi_has_no_driver + uname_of("6.8.0-45-generic") + "nvidia/550.54.15: added\n"},

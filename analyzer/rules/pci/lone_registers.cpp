@@ -144,10 +144,10 @@ void check_lone_acs(const Machine& machine, Verdicts& out) {
   }
   const FindingBuilder finding =
       out.fail(Subject::host(), controls.size())
-          .say("ACS redirects peer-to-peer traffic to the CPU on {} of the {} shown.", controls.size(),
-               count_of(ports, "port"))
-          .say("The input does not show {}whether they lie on a GPU's path.",
-               controls.front().address ? "" : "which ports they are, or ")
+          .say("ACS redirects peer-to-peer traffic to the CPU on {} shown.",
+               ports == 1 ? "the one port" : fmt::format("{} of the {} ports", controls.size(), ports))
+          .say("The input does not show {}whether a GPU's path goes through there.",
+               controls.front().address ? "" : "which ports those are, or ")
           .advise(Action::collect_more,
                   "Send the whole output of lspci, which shows the paths. A host that runs virtual machines "
                   "needs "

@@ -5,6 +5,7 @@
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
 #include "parsers/formats/nic/port_words.h"
+#include "parsers/rulebook/pattern.h"
 
 namespace topotriage {
 namespace {
@@ -100,8 +101,39 @@ class IbstatParser : public PortBlockParser {
  public:
   using PortBlockParser::PortBlockParser;
 
+  // A web form may have joined the lines.
   bool read(const Line& line) override {
+    static const Pattern next_key(
+        R"(\s(CA '|Port \d+:|(?:CA type|Number of ports|\w+ version|Node GUID|System image GUID|State|)"
+        R"(Physical state|Rate|Base lid|LMC|SM lid|Capability mask|Port GUID|Link layer): ))");
     std::string_view text = trim_left(line.text);
+    bool is_taken = false;
+    if (text.starts_with("CA '")) {
+      while (const auto match = next_key.find(text)) {
+        const auto size = static_cast<size_t>((*match)[1].data() - text.data());
+        is_taken |= read_field({trim_right(text.substr(0, size)), line.number});
+        text.remove_prefix(size);
+      }
+    }
+    return read_field({text, line.number}) || is_taken;
+  }
+
+ private:
+  // A few lines of something else, such as "..." or a remark, do not end a block.
+  bool read_field(const Line& line) {
+    constexpr uint64_t longest_gap = 4;
+    if (line.number > last_line_ + longest_gap) {
+      adapter_.close();
+    }
+    const bool is_taken = read_heading(line) || read_row(line);
+    if (is_taken) {
+      last_line_ = line.number;
+    }
+    return is_taken;
+  }
+
+  bool read_heading(const Line& line) {
+    std::string_view text = line.text;
     if (consume(text, "CA '") || consume(text, "CA: '")) {
       adapter_.open(before(text, "'"), line);
       return true;
@@ -110,24 +142,23 @@ class IbstatParser : public PortBlockParser {
       adapter_.open(before(text, "'"), line);
       return start_port(before(after(text, " port "), " "));
     }
-    if (!adapter_.is_open() && !open_without_heading(text, line)) {
-      return false;
-    }
-    if (text.empty() || text == "--" || text.starts_with("...")) {
-      return false;
-    }
-    if (text.ends_with(':') && consume(text, "Port ")) {
-      return start_port(before(text, ":"));
-    }
-    constexpr size_t longest_line = 120;
-    const std::string key = to_lower(before(text, ":"));
-    if (text.size() > longest_line || !(read_value(key, trim(after(text, ":")), line) || is_own_key(key))) {
-      adapter_.close();
-    }
-    return adapter_.is_open();
+    return adapter_.is_open() && text.ends_with(':') && consume(text, "Port ") &&
+           start_port(before(text, ":"));
   }
 
- private:
+  bool read_row(const Line& line) {
+    constexpr size_t longest_line = 120;
+    if (line.text.size() > longest_line || (!adapter_.is_open() && !open_without_heading(line))) {
+      return false;
+    }
+    const std::string key = to_lower(before(line.text, ":"));
+    // grep leaves one port's state after another's.
+    if (key == "state" && adapter_.port().state) {
+      adapter_.open("", line);
+    }
+    return read_value(key, trim(after(line.text, ":")), line) || is_own_key(key);
+  }
+
   static bool is_own_key(std::string_view key) {
     constexpr std::array<std::string_view, 13> keys = {"number of ports",
                                                        "hardware version",
@@ -145,20 +176,21 @@ class IbstatParser : public PortBlockParser {
     return std::ranges::find(keys, key) != keys.end();
   }
 
-  // "State:" starts lines of many tools, so it counts only once "Physical state:" follows it.
-  bool open_without_heading(std::string_view text, const Line& line) {
-    if (text.starts_with("State: ")) {
-      lone_state_ = Seen<std::string>{port_state_of(trim(after(text, ":"))), context_.evidence(line)};
-      return false;
-    }
-    const bool follows_state = lone_state_ && !lone_state_->value.empty() &&
-                               lone_state_->evidence.line == line.number - 1 &&
-                               text.starts_with("Physical state: ");
-    if (follows_state || text.starts_with("CA type: MT")) {
-      adapter_.open("", line);
+  // "State:" starts lines of many tools, so it counts only once another line of ibstat follows it.
+  bool open_without_heading(const Line& line) {
+    static const Pattern state(R"(^State: +(?:Active|Down|Initializing|Armed)$)");
+    static const Pattern sequel(R"(^(?:Physical state: |Rate: \d|Link layer: ))");
+    static const Pattern telling(R"(^(?:CA type: MT|state:\s+[1-4]: [A-Z]))");
+    const bool is_state = state.matches(line.text);
+    const bool follows_state = lone_state_ && lone_state_->evidence.line == line.number - 1 &&
+                               (is_state || sequel.matches(line.text));
+    if (follows_state || telling.matches(line.text)) {
+      adapter_.open("", {line.text, follows_state ? line.number - 1 : line.number});
     }
     if (follows_state) {
       adapter_.port().state = lone_state_;
+    } else if (is_state) {
+      lone_state_ = Seen<std::string>{port_state_of(trim(after(line.text, ":"))), context_.evidence(line)};
     }
     return adapter_.is_open();
   }
@@ -170,6 +202,7 @@ class IbstatParser : public PortBlockParser {
   }
 
   Fact<std::string> lone_state_;
+  uint64_t last_line_ = 0;
 };
 
 // With -v it prints a hundred lines of capabilities, some without a key.
@@ -218,7 +251,7 @@ Format ibstat_format() {
   return {.name = "ibstat",
           .sample = ibstat_sample,
           .by_text = make_text_parser<IbstatParser>,
-          .opening = {.starts = {"CA '", "CA: '", "Infiniband device '", "CA type: MT", "State: "}},
+          .opening = {.starts = {"CA '", "CA: '", "Infiniband device '", "CA type: MT", "State: ", "state:"}},
           .for_redact = {.context = {{1, R"(^\s*State: )"}}}};
 }
 

@@ -155,7 +155,7 @@ class MlxlinkParser : public TextParser {
       return false;
     }
     const bool is_own = is_telling(padded_key, value);
-    const bool is_near = adapter_.is_open() && line.number <= last_line_ + longest_gap && key != padded_key;
+    const bool is_near = adapter_.is_open() && line.number <= last_line_ + longest_gap;
     if (!is_own && !is_near) {
       return false;
     }
@@ -166,12 +166,12 @@ class MlxlinkParser : public TextParser {
     if (is_own && keys_seen_.size() < longest_key) {
       keys_seen_.emplace(key);
     }
+    const bool has_its_shape = is_own || (key != padded_key && follows_own_line(line));
     if (value.empty() || value.starts_with("N/A")) {
-      return true;
+      return has_its_shape;
     }
     const Seen<std::string> seen{std::string(value), context_.evidence(line)};
-    return read_link(key, seen) || read_errors(key, seen) || read_module(key, seen) || is_own ||
-           follows_own_line(line);
+    return read_link(key, seen) || read_errors(key, seen) || read_module(key, seen) || has_its_shape;
   }
 
   void open(const Line& line) {

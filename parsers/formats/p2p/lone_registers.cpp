@@ -64,7 +64,8 @@ class LoneRegistersParser : public TextParser {
       add_acs(named ? named : selected_device(), parse_hex<uint16_t>((*match)[2]).value_or(0), line);
       return true;
     }
-    return text.starts_with("ACSCap:") || contains(text, "Extended capability 000d not found");
+    return text.starts_with("ACSCap:") || contains(text, "(ecap 000d @") ||
+           contains(text, "Extended capability 000d not found");
   }
 
   static uint16_t acs_bits_in(std::string_view text) {

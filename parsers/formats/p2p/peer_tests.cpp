@@ -77,7 +77,7 @@ class PeerTestParser : public TextParser {
   // A heading of GPU numbers, or a row that starts with one.
   bool read_table_line(std::string_view text, const Line& line) {
     static const Pattern heading(R"(^(?:D\\*D|GPU|CPU)?(?:\s*\b\d{1,3})+$)");
-    static const Pattern row(R"(^\d{1,3}(?:\s*(?:\d+\.\d\d|N/A))+$)");
+    static const Pattern row(R"(^\d{1,3}(?:\s*(?:\d+\.\d\d?|N/A))+)");
     if (!is_in_table_) {
       return false;
     }
@@ -109,7 +109,7 @@ class PeerTestParser : public TextParser {
 
   // Wide figures run into each other, but each has two decimals.
   void read_cells(std::string_view text, const Line& line) {
-    static const Pattern cell(R"(^\s*(\d+\.\d\d|N/A))");
+    static const Pattern cell(R"(^\s*(\d+\.\d\d?|N/A))");
     const std::optional<int> row = parse_integer<uint8_t>(consume_while(text, is_digit));
     if (!matrix_ || !row) {
       return;

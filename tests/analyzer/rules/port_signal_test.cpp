@@ -62,6 +62,12 @@ TEST_CASE("the firmware's opcode picks the code, and comes before the port's sta
   CHECK(diagnose_mlxlink("Active", "Status Opcode  : 999").verdict == Verdict::inconclusive);
 }
 
+TEST_CASE("mlxlink is read with its padding lost") {
+  CHECK(alarms(diagnose_text(
+            "Operational Info\nState: Active\nPhysical state: LinkUp\nSpeed: IB-SDR\nWidth: 4x\n")) ==
+        Codes{"nic-port-rate-low"});
+}
+
 TEST_CASE("the model keeps what a vendor asks about a module") {
   const Diagnosis diagnosis = diagnose_mlxlink(
       "Active",

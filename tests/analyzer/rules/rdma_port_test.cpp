@@ -123,6 +123,16 @@ TEST_CASE("the carrier of an IP interface says nothing of its port") {
         Codes{"nic-port-down"});
 }
 
+TEST_CASE("ibstat is read after grep, with a remark in it, and with its lines joined") {
+  const Codes down = {"nic-port-down"};
+  CHECK(alarms(diagnose_text("State: Active\nState: Down\nState: Active\nState: Active\n")) == down);
+  CHECK(alarms(diagnose_text("state: 1: DOWN\nphys state: 2: Polling\n")) == down);
+  CHECK(alarms(diagnose_text("CA 'mlx5_0'\n(the new card)\n\tPort 1:\n\t\tState: Down\n")) == down);
+  CHECK(alarms(diagnose_text(
+            "CA 'mlx5_0' CA type: MT4123 Port 1: State: Down Physical state: Polling Rate: 10\n")) == down);
+  CHECK(diagnose_text("State: Down\n").machine.rdma_ports.empty());
+}
+
 TEST_CASE("SDR is too slow even for a lone port") {
   CHECK(alarms(diagnose_text(ibstat_of({{"Active", 10}}))) == Codes{"nic-port-rate-low"});
   CHECK(alarms(diagnose_text(ibstat_of({{"Active", 100}}))) == Codes{});

@@ -114,6 +114,7 @@ bool judge_bandwidth(const BenchmarkRun& run, const Job& job, const Rulebook& ru
       peak == nullptr ? std::nullopt : least_bandwidth_between_hosts(run, job);
   if (usual && peak->bus_bandwidth < least_share * *usual) {
     add_benchmark_finding(code::bandwidth_low, run, rulebook, findings)
+        .mark(event::collectives_slow)
         .say(
             "An all-reduce on eight {} peaks at {:.0f} GB/s of bus bandwidth; a healthy host gives {:.0f} or "
             "more.",
@@ -126,6 +127,7 @@ bool judge_bandwidth(const BenchmarkRun& run, const Job& job, const Rulebook& ru
   }
   if (least && peak->bus_bandwidth < *least / 2) {
     add_benchmark_finding(code::bandwidth_low, run, rulebook, findings)
+        .mark(event::collectives_slow)
         .say(
             "Bus bandwidth across {} hosts peaks at {:.1f} GB/s; their adapters would give {:.0f} even at "
             "100 Gb/s each.",
@@ -139,6 +141,7 @@ bool judge_bandwidth(const BenchmarkRun& run, const Job& job, const Rulebook& ru
   const BenchmarkRow* smaller = best_benchmark_row(run, 16 << 20, largest / 2);
   if (large != nullptr && smaller != nullptr && large->bus_bandwidth < smaller->bus_bandwidth / 2) {
     add_benchmark_finding(code::bandwidth_low, run, rulebook, findings)
+        .mark(event::collectives_slow)
         .say(
             "Bus bandwidth falls from {:.1f} GB/s at {} to {:.1f} at {}. That points to packet loss or "
             "congestion.",

@@ -45,6 +45,7 @@ void judge_perftest_rate(const Machine& machine, const PerftestRun& run, Verdict
                port != nullptr ? fmt::format("where the link runs at {} Gb/s", port->rate->value)
                                : "far below what any ConnectX does")
           .cite(run.best_rate->evidence)
+          .mark(event::perftest_slow)
           .advise(Action::collect_more,
                   "Check the PCIe link of the card at both ends, ACS and the IOMMU, and that the test runs "
                   "on the "

@@ -145,6 +145,7 @@ TEST_CASE("one slow GPU is named, under its own narrow link") {
   };
   CHECK(finding_of(diagnose_text(test), "bandwidth-low").devices == std::vector{pci_address("0000:3d:00.0")});
   CHECK(cause_with_narrow_link_of("3d:00.0") == 0U);
+  CHECK_FALSE(cause_with_narrow_link_of("9a:00.0").has_value());
 }
 
 TEST_CASE("NVLink bridges do not make the other pairs slow") {

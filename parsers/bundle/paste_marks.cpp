@@ -66,7 +66,7 @@ std::string_view host_prefix(std::string_view line) {
   const bool is_key = is_upper(word.front()) &&
                       (std::ranges::none_of(word, is_digit) || word.size() <= 5 || word.starts_with("Lnk") ||
                        word.starts_with("Dev") || word.starts_with("Slt") || word.starts_with("L1"));
-  const bool is_driver = word == "kernel" || word == "kern" || word == "systemd" ||
+  const bool is_driver = word == "kernel" || word == "mlx5" || word == "kern" || word == "systemd" ||
                          word.starts_with("nvidia") || word.starts_with("nv-") || word.starts_with("nvlsm");
   const bool is_of_kernel = word == "mce" || word == "watchdog" || word == "rcu" || word == "sysrq" ||
                             (word.starts_with("nvme") && contains(word.substr(1), "n"));

@@ -164,7 +164,7 @@ TEST_CASE("seven GPUs of a switched board are a warning, and other shares are no
   });
 }
 
-TEST_CASE("a GPU on few of its lanes is noted even if its port is not listed") {
+TEST_CASE("one GPU below its width is reported even if its port is not listed") {
   const auto gpu_at = [](std::string_view width) {
     return diagnose_text(fmt::format(
         "03:00.0 VGA compatible controller: NVIDIA Corporation GA102 [GeForce RTX 3090] (rev a1)\n"
@@ -172,8 +172,9 @@ TEST_CASE("a GPU on few of its lanes is noted even if its port is not listed") {
         "\t\tLnkSta:\tSpeed 2.5GT/s (downgraded), Width {} (downgraded)\n",
         width));
   };
-  CHECK(finding_of(gpu_at("x1"), "pcie-link-width-degraded").severity == Severity::info);
-  CHECK(!has_finding(gpu_at("x8"), "pcie-link-width-degraded"));
+  CHECK(alarms(gpu_at("x1")) == Codes{"pcie-link-width-degraded"});
+  CHECK(alarms(gpu_at("x8")) == Codes{"pcie-link-width-degraded"});
+  CHECK(!has_finding(gpu_at("x16"), "pcie-link-width-degraded"));
 }
 
 }  // namespace topotriage

@@ -111,7 +111,7 @@ TEST_CASE("what grep leaves of lspci proves no absence") {
   CHECK(gpu.link.value().value.width == 8);
   CHECK_FALSE(gpu.ats);
   CHECK_FALSE(gpu.driver);
-  CHECK(alarms(diagnosis).empty());
+  CHECK(alarms(diagnosis) == Codes{"pcie-link-width-degraded"});
   CHECK(tally_of(diagnosis, "pcie-link-width-degraded").passed == 0);
   CHECK(facts_of("ACSCtl:\tSrcValid+ TransBlk- ReqRedir+\n").anything_recognized());
 }

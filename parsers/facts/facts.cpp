@@ -53,6 +53,13 @@ LogFacts all_logs(const Facts& facts) {
   for (const auto& [name, logs] : facts.logs) {
     append_logs(all, logs);
   }
+  for (const JobLog& job : facts.jobs) {
+    for (const JobEvent& event : job.events) {
+      if (!event.tier) {  // a machine's fault, which only passes through the job's log
+        all.events.push_back(event.lines);
+      }
+    }
+  }
   return all;
 }
 

@@ -24,6 +24,18 @@ std::vector<std::string> report_without_identifiers(const Facts& facts) {
   if (diagnosis.machine.host.name) {
     diagnosis.machine.host.name = "named";
   }
+  const auto hide = [](HostName& host) { host = host.empty() ? "" : "named"; };
+  for (Finding& finding : diagnosis.findings) {
+    hide(finding.host);
+  }
+  if (diagnosis.job) {
+    std::ranges::for_each(diagnosis.job->hosts, hide);
+    std::ranges::for_each(diagnosis.job->suspects, hide);
+    for (JobMoment& moment : diagnosis.job->account) {
+      std::ranges::for_each(moment.hosts, hide);
+    }
+    diagnosis.job->id.clear();  // which a file's name may give
+  }
   const std::string report = json_report(diagnosis);
   std::vector<std::string> lines;
   for (const std::string_view line : split(report, '\n')) {

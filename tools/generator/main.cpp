@@ -77,7 +77,7 @@ void write_machine(std::string description, const Options& options) {
   }
 }
 
-// Prints the cause, the code of the first finding, the culprit, and whether the files show it.
+// Prints the cause, the code of the first finding, the culprit, whether the files show it, and its address.
 void write_job(JobPlan plan, const po::variables_map& given, const std::string& folder) {
   require(!folder.empty(), "a job is a folder: name it with -o");
   plan.hosts = given.contains("hosts") ? std::optional(given["hosts"].as<int>()) : std::nullopt;
@@ -85,9 +85,9 @@ void write_job(JobPlan plan, const po::variables_map& given, const std::string& 
       given.contains("nccl-info") ? std::optional(given["nccl-info"].as<bool>()) : std::nullopt;
   const PlantedJob job = plant_job(plan);
   write_folder(folder, job.files);
-  std::cout << fmt::format("{} {} {} {}\n", job.cause, job.code.empty() ? "-" : job.code,
+  std::cout << fmt::format("{} {} {} {} {}\n", job.cause, job.code.empty() ? "-" : job.code,
                            job.culprit.empty() ? "-" : job.culprit,
-                           job.is_culprit_shown ? "shown" : "not-shown");
+                           job.is_culprit_shown ? "shown" : "not-shown", job.address);
 }
 
 void run(int argc, char** argv) {

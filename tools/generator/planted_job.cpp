@@ -58,6 +58,7 @@ class JobPlanter {
     job_ = {.cause = std::string(name),
             .code = std::string(cause->code),
             .culprit = JobOutput::host_name(host_),
+            .address = JobOutput::address_of(host_),
             .is_culprit_shown = style_.has_nccl_info};
     out_.start_ranks(0);
     out_.train(1, plan_.steps, time_of_fault - 3600);
@@ -88,6 +89,7 @@ class JobPlanter {
 
   void blame_no_host() {
     job_.culprit.clear();
+    job_.address.clear();
     job_.is_culprit_shown = false;
   }
 

@@ -27,6 +27,7 @@ struct PlantedJob {
   std::string cause;
   std::string code;               // of the first finding; empty for a healthy job
   std::string culprit;            // empty if no host is at fault
+  std::string address;            // the culprit's, by which a log that lacks its name knows it
   bool is_culprit_shown = false;  // the files prove it
 };
 

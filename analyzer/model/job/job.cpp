@@ -37,8 +37,11 @@ void add_job_log(JobLog& log, RankMap& map, Job& job) {
     const bool is_from_launcher =
         event.lines.rule->is_in(group::job_end) || event.lines.details.contains("tasks");
     for (Printer& printer : event.printers) {
+      const bool is_named = !printer.host.empty();
       map.complete(printer, log.source, is_from_launcher);
-      job.hosts.insert(printer.host);
+      if (is_named || !printer.rank) {  // the hosts of ranks are added at once, later
+        job.hosts.insert(printer.host);
+      }
     }
     job.id = job.id.empty() ? std::string(job_detail(event, "job")) : job.id;
     job.has_finished |= event.lines.kind == event::job_finished;

@@ -201,12 +201,15 @@ void RankMap::complete(Printer& printer, const std::string& source, bool is_from
   if (!printer.rank && !is_from_launcher) {
     printer.rank = rank_of_job_file(source);
   }
-  if (const auto place = places_.find(printer.rank.value_or(-1));
-      printer.host.empty() && place != places_.end()) {
-    printer.host = place->second.host;
+  if (!printer.host.empty()) {
+    return;
   }
-  if (const auto task = task_hosts_.find(printer.task.value_or(-1));
-      printer.host.empty() && task != task_hosts_.end()) {
+  if (const auto place = places_.find(printer.rank.value_or(-1));
+      place != places_.end() && !place->second.host.empty()) {
+    printer.host = place->second.host;
+    return;
+  }
+  if (const auto task = task_hosts_.find(printer.task.value_or(-1)); task != task_hosts_.end()) {
     printer.host = task->second;
   }
   if (printer.host.empty() && !is_from_launcher && !file_hosts_.empty()) {

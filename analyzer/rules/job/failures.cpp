@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 #include <tuple>
+#include <unordered_set>
 
 #include "rulegen/ids.h"
 
@@ -234,24 +235,27 @@ bool is_seen_before(const Sighting& one, const Sighting& other) {
 }
 
 std::set<HostName> hosts_in(const Sightings& sightings) {
-  std::set<HostName> hosts;
-  std::string_view last;
+  std::unordered_set<std::string_view> hosts;
   for (const Sighting& one : sightings) {
-    if (one.printer->host != last && !one.printer->host.empty()) {
-      last = *hosts.insert(one.printer->host).first;
-    }
+    hosts.insert(one.printer->host);
   }
-  return hosts;
+  hosts.erase("");
+  std::set<HostName> sorted;
+  for (const std::string_view host : hosts) {
+    sorted.emplace(host);
+  }
+  return sorted;
 }
 
 std::set<int> ranks_in(const Sightings& sightings) {
-  std::set<int> ranks;
+  std::vector<int> ranks;
   for (const Sighting& one : sightings) {
     if (one.printer->rank) {
-      ranks.insert(*one.printer->rank);
+      ranks.push_back(*one.printer->rank);
     }
   }
-  return ranks;
+  std::ranges::sort(ranks);  // from which a set is built in linear time
+  return {ranks.begin(), ranks.end()};
 }
 
 std::vector<JobFailure> rank_failures(const Job& job) {

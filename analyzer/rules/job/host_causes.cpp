@@ -106,6 +106,7 @@ std::optional<size_t> find_cause_on_hosts(const JobFinding& effect, const std::v
   });
   const HostCauseFinder finder(effect, job);
   std::optional<std::tuple<bool, bool, size_t, size_t>> best;
+  std::vector<size_t> candidates;
   for (size_t position = 0; position < of_hosts.size(); ++position) {
     const Finding& cause = of_hosts[position];
     if (effect.tier > JobTier::setup && is_printed_by_job(cause, job)) {
@@ -116,10 +117,18 @@ std::optional<size_t> find_cause_on_hosts(const JobFinding& effect, const std::v
               is_named_in_row(rows[row].causes, cause) ? finder.weigh(cause, rows[row]) : std::nullopt) {
         const auto candidate = std::tuple_cat(*weight, std::tuple(row, position));
         best = best ? std::min(*best, candidate) : candidate;
+        candidates.push_back(position);
       }
     }
   }
-  return best ? std::optional(std::get<3>(*best)) : std::nullopt;
+  if (!best) {
+    return std::nullopt;
+  }
+  // Where the fault took a link down, the job suffered from that.
+  const auto link = std::ranges::find_if(candidates, [&](size_t position) {
+    return of_hosts[position].caused_by == std::get<3>(*best) && of_hosts[position].blames == Blames::network;
+  });
+  return link == candidates.end() ? std::get<3>(*best) : *link;
 }
 
 }  // namespace topotriage

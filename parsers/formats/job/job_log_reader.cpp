@@ -27,6 +27,21 @@ std::string_view after_nccl_info(const JobLine& parts) {
                                              : parts.text;
 }
 
+// Most of a long log lists channels, and says again what way a host sends. A line this short has no other
+// written into it, so it need not even be taken apart.
+bool is_repeated_channel_line(std::string_view text, JobRecorder& job) {
+  constexpr size_t longest_message = 80;
+  const size_t message =
+      text.find("NCCL INFO Channel ", text.size() - std::min(text.size(), longest_message));
+  if (message == std::string_view::npos) {
+    return false;
+  }
+  const std::string_view up_to_process = text.substr(0, text.rfind(':', message));
+  const std::string_view up_to_host = up_to_process.substr(0, up_to_process.rfind(':'));
+  const std::string_view way = text.substr(std::min(text.find('v', message), text.size()));
+  return job.is_repeat(up_to_host, std::hash<std::string_view>()(way));
+}
+
 // Ranks write into each other's lines, and a progress bar ends with no newline.
 JobLine writer_of_text_at(size_t position, const JobLine& parts) {
   const size_t start = start_of_spliced_line(parts.text, position);
@@ -47,6 +62,9 @@ const Format& job_log_format() {
 }
 
 std::optional<bool> JobLogReader::read_if_own(const Line& raw) {
+  if (is_repeated_channel_line(raw.text, job_)) {
+    return false;
+  }
   const JobLine parts = split_job_prefix(raw.text);
   if (!parts.is_from_library && !parts.text.starts_with("frame #")) {
     return std::nullopt;

@@ -341,7 +341,7 @@ size_t start_of_spliced_line(std::string_view text, size_t end) {
   constexpr size_t longest_lead = 400;
   const size_t skipped = end > longest_lead ? end - longest_lead : 0;
   const std::string_view lead = text.substr(skipped, end - skipped);
-  size_t start = start_of_nccl_prefix(lead);
+  size_t start = contains(lead, "] ") && contains(lead, ":") ? start_of_nccl_prefix(lead) : 0;
   if (const size_t rank = lead.rfind("[rank");
       rank != std::string_view::npos && rank > start && split_job_prefix(lead.substr(rank)).rank) {
     start = rank;

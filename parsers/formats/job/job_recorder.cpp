@@ -175,12 +175,25 @@ NcclHost& JobRecorder::host(std::string_view name) {
   return *hosts_.emplace(name, &log_.hosts[HostName(name)]).first->second;
 }
 
+bool JobRecorder::is_repeat(std::string_view host, uint64_t fact) {
+  constexpr int slot_bits = 15;
+  constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  constexpr uint64_t lines_of_a_paste = 1000;
+  if (++facts_offered_ < lines_of_a_paste) {
+    return false;
+  }
+  recent_facts_.resize(size_t{1} << slot_bits);
+  const uint64_t hash = (std::hash<std::string_view>()(host) ^ (fact * golden_ratio)) * golden_ratio;
+  return std::exchange(recent_facts_[hash >> (64 - slot_bits)], hash) == hash;
+}
+
 void JobRecorder::see_labels(const JobLine& parts) {
   const bool has_host = !parts.host.empty();
   if (!(has_host && (parts.rank || parts.task)) && !(parts.rank && parts.task)) {
     return;
   }
-  if (const uint64_t labels = hash_of_labels(parts); std::exchange(last_labels_, labels) == labels) {
+  const auto rank = static_cast<uint32_t>(parts.rank.value_or(-1));
+  if (is_repeat(parts.host, (uint64_t{rank} << 32) | static_cast<uint32_t>(parts.task.value_or(-1)))) {
     return;
   }
   if (has_host && parts.rank && has_room_for(log_.rank_hosts.size())) {

@@ -34,6 +34,10 @@ class JobRecorder {
 
   NcclHost& host(std::string_view name);
 
+  // Whether a line has just said this of this host. Lookups in the log's maps would cost more than the rest
+  // of a line's reading, and most lines repeat what is known. It may forget.
+  bool is_repeat(std::string_view host, uint64_t fact);
+
   // Learns from a line that has two of host, rank and task.
   void see_labels(const JobLine& parts);
 
@@ -87,7 +91,8 @@ class JobRecorder {
   bool has_ended_ = false;
   bool has_started_since_end_ = false;
   uint64_t steps_before_last_failure_ = 0;
-  uint64_t last_labels_ = 0;
+  uint64_t facts_offered_ = 0;
+  std::vector<uint64_t> recent_facts_;  // hashes, each in the slot that it names
   std::optional<uint64_t> printer_of_steps_;
 };
 

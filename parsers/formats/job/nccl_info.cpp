@@ -76,11 +76,10 @@ class NcclInfoLine {
 
   // "00/0 : 3[3] -> 4[4] [send] via NET/IB/2/GDRDMA"
   bool read_channel(std::string_view text) {
-    const size_t via = text.rfind(" via ");
-    if (via == std::string_view::npos) {
+    const std::string_view way = after(text, "via ");
+    if (way.empty()) {
       return false;
     }
-    const std::string_view way = text.substr(via + 5);
     NcclHost& host = job_.host(parts_.host);
     if (way.starts_with("P2P")) {
       return !std::exchange(host.has_channel_by_p2p, true);

@@ -92,7 +92,7 @@ class NcclTestsParser final : public TextParser {
       run();
     } else if (consume(text, "Rank ") && contains(text, " Pid ") && contains(text, " device ")) {
       read_device(text);
-    } else if (text.starts_with("size ") && contains(text, " busbw ")) {
+    } else if (text.starts_with("size ") && contains(text, " busbw")) {
       read_header(split_words(text));
     } else if (consume(text, "Out of bounds values")) {
       const auto count = parse_integer<uint64_t>(before(trim_left(after(text, ":")), " "));
@@ -194,7 +194,7 @@ Format nccl_tests_format() {
           .sample = nccl_tests_sample,
           .by_text = make_text_parser<NcclTestsParser>,
           .opening = {.cues = {"nThread ", "Collective test starting", "Using devices", " Group  0 Pid",
-                               "  busbw", "Out of bounds values", "Avg bus bandwidth"},
+                               " busbw ", "Out of bounds values", "Avg bus bandwidth"},
                       .test = opens_benchmark_table}};
 }
 

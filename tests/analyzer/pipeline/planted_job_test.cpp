@@ -23,7 +23,8 @@ void check_planted_job(const generator::JobPlan& plan) {
   const Finding& first = diagnosis.findings.front();
   const HostName host(short_host_name(first.host));
   CHECK(first.code.name == job.code);
-  CHECK((host == job.culprit || (host.empty() && !job.is_culprit_shown)));
+  CHECK((host == job.culprit || (host == job.address && !host.empty()) ||
+         (host.empty() && !job.is_culprit_shown)));
   CHECK(diagnosis.job->outcome == (job.cause == "restart" ? JobOutcome::completed : JobOutcome::failed));
 }
 

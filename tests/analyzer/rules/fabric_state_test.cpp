@@ -95,7 +95,8 @@ TEST_CASE("NCCL's multicast failures are the fabric's, unless memory ran out") {
         Codes{"fabric-multicast-failed"});
   CHECK(alarms(diagnose_text("transport/nvls.cc:9 NCCL WARN Cuda failure 1 'invalid argument'\n")) ==
         Codes{"fabric-multicast-failed"});
-  CHECK(alarms(diagnose_text("transport/nvls.cc:9 NCCL WARN Cuda failure 2 'out of memory'\n")).empty());
+  CHECK(alarms(diagnose_text("transport/nvls.cc:9 NCCL WARN Cuda failure 2 'out of memory'\n")) ==
+        Codes{"job-out-of-memory"});
 }
 
 TEST_CASE("error 802 is folded under its cause, and is history only by the clock") {

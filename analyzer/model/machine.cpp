@@ -88,6 +88,8 @@ Machine build_machine(const Facts& facts, std::optional<bool> virtualization_giv
   machine.timeline = build_timeline(facts, machine.pci);
   machine.server = build_server(facts, machine.timeline);
   machine.gpus = merge_gpus(facts, machine.pci, machine.timeline, machine.errors);
+  machine.dcgm = merge_dcgm_outputs(facts, machine.gpus);
+  add_dcgm_xids(machine.dcgm, facts, machine.timeline);
   complete_host(machine);
 
   machine.topology =

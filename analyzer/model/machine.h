@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/model/fabric/services.h"
+#include "analyzer/model/gpu/dcgm.h"
 #include "analyzer/model/gpu/gpus.h"
 #include "analyzer/model/gpu/matrix.h"
 #include "analyzer/model/logs/timeline.h"
@@ -31,6 +32,7 @@ struct Machine {
   Timeline timeline;
   Server server;
   Gpus gpus;
+  Dcgm dcgm;
   std::optional<Matrix> matrix;
   std::vector<RdmaPort> rdma_ports;
   ProbeFacts probes;  // each list in the order of its places in the input

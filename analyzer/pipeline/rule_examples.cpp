@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/pipeline/analyze.h"
+#include "analyzer/rules/core/dcgm_findings.h"
 #include "parsers/facts/text.h"
 #include "parsers/formats/job/job_prefix.h"
 #include "parsers/formats/log/log_message.h"
@@ -142,9 +143,37 @@ std::string locate_fault(const Rule& entry, const Example& example, std::string_
   return fmt::format("{}:{}: {}{}", entry.file, example.line, under, fault);
 }
 
+std::optional<std::string> failed_dcgm_example(const Rule& entry, const Rulebook& rulebook) {
+  for (const Example& example : entry.matches) {
+    const std::vector<DcgmMatch> matches = match_dcgm_text(example.text, rulebook);
+    const auto match = std::ranges::find(matches, &entry, &DcgmMatch::entry);
+    if (match == matches.end()) {
+      return locate_fault(entry, example, "",
+                          "the pattern does not match, or another entry takes the message");
+    }
+    for (const Capture& wanted : example.captures) {
+      const auto value = match->captures.find(std::string(wanted.name));
+      if (value == match->captures.end() || value->second != wanted.value) {
+        return locate_fault(entry, example, "",
+                            fmt::format("the capture '{}' is not '{}'", wanted.name, wanted.value));
+      }
+    }
+  }
+  for (const Example& example : entry.near_misses) {
+    if (std::ranges::count(match_dcgm_text(example.text, rulebook), &entry, &DcgmMatch::entry) > 0) {
+      return locate_fault(entry, example, "",
+                          "this no_match example fires the entry; make the pattern stricter");
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> failed_example(const Rule& entry, const Rulebook& rulebook) {
+  if (entry.log == LogKind::dcgm) {
+    return failed_dcgm_example(entry, rulebook);
+  }
   for (const Example& example : entry.matches) {
     for (const std::string_view prefix : prefixes_for_example(entry, example)) {
       if (const auto fault = fault_of_match(entry, example, prefix, rulebook)) {

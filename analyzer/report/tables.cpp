@@ -94,10 +94,10 @@ Table fabric_table(const Machine& machine) {
 
 Table timeline_table(const Machine& machine) {
   Table rows;
-  for (const LogEvent* event : reported_events(machine)) {
-    rows.push_back({std::to_string(event->boot), moment_phrase(event->first.when), event_phrase(*event),
-                    event->device ? device_list(machine, {*event->device}) : "", std::to_string(event->count),
-                    place_phrase(machine, event->first.evidence)});
+  for (const LogEvent& event : each_occurrence(reported_events(machine))) {
+    rows.push_back({std::to_string(event.boot), moment_phrase(event.first.when), event_phrase(event),
+                    event.device ? device_list(machine, {*event.device}) : "", std::to_string(event.count),
+                    place_phrase(machine, event.first.evidence)});
   }
   return with_header({"Boot", "First seen", "Event", "Device", "Count", "Where"}, rows);
 }

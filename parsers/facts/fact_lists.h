@@ -14,24 +14,24 @@ inline auto lists_of(Facts& facts) {
   HostFacts& host = facts.host;
   HostClaims& logged = host.logged;
   ServiceFacts& services = facts.services;
-  return std::tuple_cat(std::tie(host.names, host.products, host.bios_versions, host.kernel_releases,
-                                 host.kernel_command_lines),
-                        std::tie(logged.names, logged.products, logged.bios_versions, logged.kernel_releases,
-                                 logged.kernel_command_lines),
-                        std::tie(host.manifests, host.prefixed_names, host.loaded_driver_versions,
-                                 host.module_lists, host.is_guest, host.captures, host.capture_times),
-                        std::tie(facts.software.distribution_names, facts.software.packages,
-                                 facts.software.dkms_modules, facts.software.is_locked_down,
-                                 facts.software.module_rules, facts.cluster.nodes, facts.cluster.pods),
-                        std::tie(facts.server.bmc_records, facts.server.bmc_clocks),
-                        std::tie(facts.server.memory_counters),
-                        std::tie(facts.pci.listings),  //
-                        std::tie(facts.probes.gid_counts, facts.probes.perftests, facts.probes.peer_tests,
-                                 facts.probes.acs_controls, facts.probes.links),
-                        std::tie(facts.gpu.listings, facts.gpu.nvml_errors, facts.gpu.matrices),
-                        std::tie(services.units, services.versions, services.settings, services.socket_tables,
-                                 services.imex_node_files, services.imex_domains, services.imex_channels),
-                        std::tie(facts.ports.adapters));
+  return std::tuple_cat(
+      std::tie(host.names, host.products, host.bios_versions, host.kernel_releases,
+               host.kernel_command_lines),
+      std::tie(logged.names, logged.products, logged.bios_versions, logged.kernel_releases,
+               logged.kernel_command_lines),
+      std::tie(host.manifests, host.prefixed_names, host.loaded_driver_versions, host.module_lists,
+               host.is_guest, host.captures, host.capture_times),
+      std::tie(facts.software.distribution_names, facts.software.packages, facts.software.dkms_modules,
+               facts.software.is_locked_down, facts.software.module_rules, facts.cluster.nodes,
+               facts.cluster.pods),
+      std::tie(facts.server.bmc_records, facts.server.bmc_clocks), std::tie(facts.server.memory_counters),
+      std::tie(facts.pci.listings),  //
+      std::tie(facts.probes.gid_counts, facts.probes.perftests, facts.probes.peer_tests,
+               facts.probes.acs_controls, facts.probes.links),
+      std::tie(facts.gpu.listings, facts.gpu.nvml_errors, facts.gpu.matrices, facts.gpu.dcgm_outputs),
+      std::tie(services.units, services.versions, services.settings, services.socket_tables,
+               services.imex_node_files, services.imex_domains, services.imex_channels),
+      std::tie(facts.ports.adapters));
 }
 
 inline constexpr size_t fact_list_count = std::tuple_size_v<decltype(lists_of(std::declval<Facts&>()))>;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "parsers/facts/address.h"
+#include "parsers/facts/dcgm_facts.h"
 #include "parsers/facts/evidence.h"
 
 namespace topotriage {
@@ -21,6 +22,12 @@ enum class GpuField {
   serial,
   module_id,
   vbios_version,
+  inforom_version,
+  board_part_number,
+  gpu_part_number,
+  chassis_serial,
+  chassis_slot,
+  tray_index,
   performance_state,
   peer_type,
   mig_mode,
@@ -59,6 +66,8 @@ enum class GpuField {
   rows_remapped_uncorrectable,
   remap_pending,
   remap_failed,
+  banks_with_one_spare,
+  banks_with_no_spare,
   pages_retired_single_bit,
   pages_retired_double_bit,
   retirement_pending,
@@ -116,7 +125,7 @@ struct GpuRecord {
 };
 
 // The most trusted first.
-enum class GpuView { query, table, list, proc, error, environment, matrix };
+enum class GpuView { query, table, list, proc, error, environment, dcgm, matrix };
 
 // All that one format shows in one file.
 struct GpuListing {
@@ -154,11 +163,12 @@ struct MatrixRecord {
   Evidence evidence;
 };
 
-// What nvidia-smi and the driver show.
+// What nvidia-smi, DCGM and the driver show.
 struct GpuFacts {
   std::vector<GpuListing> listings;
   std::vector<NvmlError> nvml_errors;
   std::vector<MatrixRecord> matrices;
+  std::vector<DcgmOutput> dcgm_outputs;
 };
 
 // 3 for the matrix column "GPU3".

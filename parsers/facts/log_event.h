@@ -1,9 +1,12 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "parsers/facts/address.h"
 #include "parsers/facts/origin.h"
@@ -12,6 +15,15 @@
 namespace topotriage {
 
 struct Rule;
+
+// Lines of an event that follow a long pause: the fault has come back.
+struct Recurrence {
+  Origin first;
+  uint64_t count = 0;
+};
+
+inline constexpr std::chrono::hours pause_before_recurrence{1};
+inline constexpr size_t most_recurrences = 32;
 
 // All the lines of one kind about one device in one stretch of one log, reduced to a count.
 struct LogEvent {
@@ -29,6 +41,7 @@ struct LogEvent {
   Origin first;
   Origin last;
   std::map<std::string, std::string> details;  // fields of the first line, such as "process" or "link"
+  std::vector<Recurrence> recurrences;         // their lines are part of `count`
 };
 
 }  // namespace topotriage

@@ -45,7 +45,7 @@ enum class Action {
   replace,
 };
 
-enum class LogKind { kernel, service, job, any };
+enum class LogKind { kernel, service, job, any, dcgm };
 
 // What a machine must have for a quiet kernel log to count as a pass.
 enum class Watched { nothing, host, gpu, nic, nvswitch };
@@ -73,7 +73,7 @@ constexpr auto names_of(Action /*term*/) {
                                           "power-cycle", "inspect-hardware", "replace"});
 }
 constexpr auto names_of(LogKind /*term*/) {
-  return std::to_array<std::string_view>({"kernel", "service", "job", "any"});
+  return std::to_array<std::string_view>({"kernel", "service", "job", "any", "dcgm"});
 }
 constexpr auto names_of(Watched /*term*/) {
   return std::to_array<std::string_view>({"nothing", "host", "gpu", "nic", "nvswitch"});

@@ -70,6 +70,12 @@ const std::vector<Format>& all_formats() {
       FORMAT(p2p_bandwidth),
       FORMAT(nvbandwidth),
 
+      // DCGM
+      FORMAT(dcgm_table),
+      FORMAT(dcgm_json),
+      FORMAT(dcgm_exporter),
+      FORMAT(dcgm_log),
+
       // GPUs
       FORMAT(smi_xml),
       FORMAT(smi_error),

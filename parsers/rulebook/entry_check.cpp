@@ -136,6 +136,8 @@ void check_entry(const RuleValue& entry, const Rule& rule, const KnownNames& kno
   check_purpose(entry, rule);
   if (!rule.cues.empty()) {
     check_cues(entry, rule);
+  }
+  if (!rule.cues.empty() || !rule.pattern.empty()) {
     check_captures(entry, rule);
   }
   known.check_events(entry.find("cleared_by"));

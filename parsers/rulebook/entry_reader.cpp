@@ -142,10 +142,17 @@ void read_finding_keys(const RuleValue& entry, Rule& rule, RuleStore& store) {
 
 void read_line_keys(const RuleValue& entry, Rule& rule, RuleStore& store) {
   const KeyReader read(entry, store);
-  rule.log = entry.required("log", "say kernel, service, job or any").as_term<LogKind>();
-  rule.cues =
-      entry.required("cue", "give a literal of 7 bytes or more that every such line holds").as_words(store);
+  rule.log = entry.required("log", "say kernel, service, job, any or dcgm").as_term<LogKind>();
   read("pattern", rule.pattern);
+  if (rule.log != LogKind::dcgm) {
+    rule.cues =
+        entry.required("cue", "give a literal of 7 bytes or more that every such line holds").as_words(store);
+  } else if (const RuleValue* cue = entry.find("cue")) {
+    throw cue->mistake("every message of DCGM is tried, so there is nothing to search for; remove 'cue'");
+  } else {
+    // dcgmi cuts its messages inside words, so spaces count neither there nor here.
+    rule.pattern = store.keep("(?i)" + boost::replace_all_copy(std::string(rule.pattern), " ", ""));
+  }
   rule.pattern = store.keep(boost::replace_all_copy(std::string(rule.pattern), "{address}", address_pattern));
   read("reader", rule.reader);
   read("distinct", rule.distinct);

@@ -6,6 +6,7 @@ namespace topotriage {
 Command analyze_command();
 Command tree_command();
 Command explain_command();
+Command rma_command();
 Command redact_command();
 Command rules_command();
 Command diff_command();
@@ -27,6 +28,7 @@ const std::vector<Command>& commands() {
       analyze_command(),
       tree_command(),
       explain_command(),
+      rma_command(),
       redact_command(),
 
       // Many machines

@@ -34,6 +34,20 @@ void widen_event(LogEvent& event, const LogEvent& other) {
   }
 }
 
+// Joins what two parts of one log say of an event, such as a file and its rotated one.
+std::vector<Recurrence> recurrences_across(const LogEvent& one, const LogEvent& other) {
+  const bool is_in_order = comes_after(other.first, one.last);
+  const LogEvent& earlier = is_in_order ? one : other;
+  const LogEvent& later = is_in_order ? other : one;
+  std::vector<Recurrence> all = earlier.recurrences;
+  if (seconds_between(earlier.last.when, later.first.when) > in_seconds(pause_before_recurrence)) {
+    all.push_back({later.first, split_at_recurrences(later).front().count});
+  }
+  all.insert(all.end(), later.recurrences.begin(), later.recurrences.end());
+  all.resize(std::min(all.size(), most_recurrences));
+  return all;
+}
+
 // The parts of one log, rotated files included, follow each other, so their counts add up.
 std::vector<LogEvent> total_in_each_log(const std::vector<LogEvent>& copies) {
   std::map<std::string, LogEvent> totals;
@@ -43,6 +57,9 @@ std::vector<LogEvent> total_in_each_log(const std::vector<LogEvent>& copies) {
     if (LogEvent& total = position->second; !is_first) {
       const bool is_apart = comes_after(total.first, copy.last) || comes_after(copy.first, total.last);
       const bool is_pasted_twice = seconds_between(total.first.when, copy.first.when) == 0.0;
+      if (is_apart && !is_pasted_twice) {
+        total.recurrences = recurrences_across(total, copy);
+      }
       total.count =
           is_apart && !is_pasted_twice ? total.count + copy.count : std::max(total.count, copy.count);
       widen_event(total, copy);
@@ -191,6 +208,35 @@ std::string_view driver_behind(const LogEvent& event) {
 }
 
 }  // namespace
+
+std::vector<LogEvent> split_at_recurrences(const LogEvent& event) {
+  LogEvent part = event;
+  part.recurrences.clear();
+  std::vector<LogEvent> parts = {part};
+  for (const Recurrence& again : event.recurrences) {
+    const Moment previous = part.first.when;
+    parts.back().last = parts.back().first;
+    parts.front().count -= std::min(again.count, parts.front().count - 1);
+    part.first = again.first;
+    part.first.when = previous.has_year ? in_year_near(again.first.when, previous) : again.first.when;
+    part.count = again.count;
+    parts.push_back(part);
+  }
+  return parts;
+}
+
+std::vector<LogEvent> each_occurrence(const std::vector<const LogEvent*>& events) {
+  std::map<int, std::vector<LogEvent>> by_boot;
+  for (const LogEvent* event : events) {
+    std::ranges::move(split_at_recurrences(*event), std::back_inserter(by_boot[event->boot]));
+  }
+  std::vector<LogEvent> all;
+  for (auto& [boot, of_boot] : by_boot) {
+    sort_by_time(of_boot);
+    std::ranges::move(of_boot, std::back_inserter(all));
+  }
+  return all;
+}
 
 std::vector<const LogEvent*> Timeline::of_kind(Event kind) const {
   return of_kinds({kind});

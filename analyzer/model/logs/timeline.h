@@ -28,6 +28,12 @@ struct Timeline {
   std::vector<const LogEvent*> of_kinds(std::initializer_list<Event> kinds) const;
 };
 
+// The event up to its first recurrence, and then each recurrence as an event of its own.
+std::vector<LogEvent> split_at_recurrences(const LogEvent& event);
+
+// The same for several events, the oldest first.
+std::vector<LogEvent> each_occurrence(const std::vector<const LogEvent*>& events);
+
 Timeline build_timeline(const Facts& facts, const PciTree& pci);
 
 }  // namespace topotriage

@@ -6,6 +6,7 @@
 #include "analyzer/rules/core/advice.h"
 #include "analyzer/rules/core/alike_gpus.h"
 #include "analyzer/rules/core/checks.h"
+#include "analyzer/rules/core/dcgm_findings.h"
 #include "analyzer/rules/core/earlier_boots.h"
 #include "analyzer/rules/core/log_findings.h"
 #include "analyzer/rules/core/root_cause.h"
@@ -73,6 +74,7 @@ void run_checks(const Machine& machine, const Rulebook& rulebook, VerdictsByCode
       check(machine, all.at(rule.code));
     }
   }
+  add_dcgm_findings(machine, rulebook, all);
   for (auto& [code, verdicts] : all) {
     judge_silence(machine, verdicts);
   }

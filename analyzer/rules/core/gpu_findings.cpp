@@ -9,18 +9,6 @@
 namespace topotriage {
 namespace {
 
-// What nvidia-smi -i takes; empty if one of them has neither an address nor an index.
-std::vector<std::string> ids_of_gpus(const std::vector<const Gpu*>& gpus) {
-  std::vector<std::string> ids;
-  for (const Gpu* gpu : gpus) {
-    if (!gpu->address && !gpu->index) {
-      return {};
-    }
-    ids.push_back(gpu->address ? to_string(*gpu->address) : std::to_string(gpu->index.value_or(0)));
-  }
-  return ids;
-}
-
 // An old driver's -q lacks some fields. Only -q has the first of these, and the second is near its end.
 bool has_whole_query(const Gpu& gpu) {
   const auto& values = gpu.readings.values;
@@ -72,6 +60,22 @@ std::optional<Evidence> raised_flag(const Gpu& gpu, GpuField field) {
     return reading->evidence;
   }
   return std::nullopt;
+}
+
+uint64_t retired_pages(const Gpu& gpu) {
+  return gpu_count(gpu, GpuField::pages_retired_single_bit) +
+         gpu_count(gpu, GpuField::pages_retired_double_bit);
+}
+
+std::vector<std::string> ids_of_gpus(const std::vector<const Gpu*>& gpus) {
+  std::vector<std::string> ids;
+  for (const Gpu* gpu : gpus) {
+    if (!gpu->address && !gpu->index) {
+      return {};
+    }
+    ids.push_back(gpu->address ? to_string(*gpu->address) : std::to_string(gpu->index.value_or(0)));
+  }
+  return ids;
 }
 
 FindingBuilder GpuVerdicts::fail(const Gpu& gpu, const std::string& message) {

@@ -28,6 +28,13 @@ uint64_t gpu_count(const Gpu& gpu, GpuField field);
 // The line of a reading that is "Yes", "Active" or above zero.
 std::optional<Evidence> raised_flag(const Gpu& gpu, GpuField field);
 
+// Before Ampere, GPUs retire pages of faulty memory. This many are NVIDIA's ground for a return.
+inline constexpr uint64_t retired_pages_for_return = 60;
+uint64_t retired_pages(const Gpu& gpu);
+
+// What nvidia-smi -i takes; empty if one of them has neither an address nor an index.
+std::vector<std::string> ids_of_gpus(const std::vector<const Gpu*>& gpus);
+
 // The verdicts of a loop over GPUs. Those that fail in the same words share one finding.
 class GpuVerdicts {
  public:

@@ -50,6 +50,7 @@ bool report_uncorrectable_errors(const Gpu& gpu, GpuVerdicts& verdicts) {
       "reset will not cure it. The vendor will want the result of NVIDIA's field diagnostic.";
   if (const auto line = raised_flag(gpu, GpuField::sram_threshold_exceeded)) {
     verdicts.fail(gpu, "Uncorrectable errors in the GPU's SRAM have passed NVIDIA's threshold.")
+        .brief("uncorrectable SRAM errors")
         .cite(*line)
         .advise(Action::replace, replacement);
     return true;
@@ -135,20 +136,12 @@ void check_pending_repairs(const Machine& machine, Verdicts& out) {
 }
 
 void check_failed_repairs(const Machine& machine, Verdicts& out) {
-  // Before Ampere, GPUs retire pages instead, and their table holds little more than this.
-  constexpr uint64_t most_retired_pages = 60;
-  const std::vector<GpuField> retired = {GpuField::pages_retired_double_bit,
-                                         GpuField::pages_retired_single_bit};
   GpuVerdicts verdicts(machine, out);
   for (const Gpu* gpu : machine.gpus.records()) {
-    const uint64_t pages = gpu_count(*gpu, retired[0]) + gpu_count(*gpu, retired[1]);
     if (const auto failure = raised_flag(*gpu, GpuField::remap_failed)) {
       verdicts.fail(*gpu, "A faulty memory row could not be replaced by a spare.").cite(*failure);
     } else if (const auto unrepairable = raised_flag(*gpu, GpuField::unrepairable_memory)) {
       verdicts.fail(*gpu, "The GPU has faulty memory that it cannot repair.").cite(*unrepairable);
-    } else if (pages >= most_retired_pages) {
-      verdicts.fail(*gpu, fmt::format("The GPU has retired {} memory pages.", pages))
-          .cite(raised_flags(*gpu, retired));
     } else {
       verdicts.settle(*gpu, {GpuField::remap_failed, GpuField::pages_retired_double_bit});
     }

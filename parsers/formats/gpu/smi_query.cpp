@@ -80,6 +80,10 @@ bool can_stand_alone(GpuField field, const QueryEntry& entry) {
       return entry.is_padded && is_gpu_name(entry.value);
     case GpuField::serial:
     case GpuField::module_id:
+    case GpuField::board_part_number:
+    case GpuField::chassis_serial:
+    case GpuField::chassis_slot:
+    case GpuField::tray_index:
     case GpuField::virtualization_mode:
       return false;
     case GpuField::address:

@@ -60,6 +60,11 @@ ValueReading number(std::string_view text) {
   return understood_if(parse_integer<uint64_t>(text).has_value(), text);
 }
 
+// "1 bank(s)".
+ValueReading banks(std::string_view text) {
+  return number(before(text, " bank"));
+}
+
 // "16x", and in CSV "16".
 ValueReading lanes(std::string_view text) {
   text = without_remarks(text);

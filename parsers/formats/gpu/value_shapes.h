@@ -29,6 +29,7 @@ ValueReading gpu_uuid(std::string_view text);
 
 // Readings that checks judge.
 ValueReading number(std::string_view text);
+ValueReading banks(std::string_view text);
 ValueReading lanes(std::string_view text);
 ValueReading bit_mask(std::string_view text);
 ValueReading yes_or_no(std::string_view text);

@@ -1,6 +1,17 @@
 #include "parsers/formats/log/event_reducer.h"
 
 namespace topotriage {
+namespace {
+
+// A storm comes through here with every line. A date with no year steps back at New Year.
+bool follows_long_pause(const Moment& last, const Moment& next) {
+  if (last.uptime && next.uptime) {
+    return *next.uptime - *last.uptime > pause_before_recurrence;
+  }
+  return last.local && next.local && std::chrono::abs(*next.local - *last.local) > pause_before_recurrence;
+}
+
+}  // namespace
 
 Origin origin_of(const LogMessage& message, const TextContext& context) {
   return {.host = HostName(message.host),
@@ -47,6 +58,12 @@ LogEvent* EventReducer::record(EventKey key, const LogMessage& message) {
   if (const auto known = positions_.find(key); known != positions_.end()) {
     LogEvent& event = events_[known->second];
     ++event.count;
+    if (follows_long_pause(event.last.when, message.when) && event.recurrences.size() < most_recurrences) {
+      event.recurrences.push_back({origin_of(message, context_)});
+    }
+    if (!event.recurrences.empty()) {
+      ++event.recurrences.back().count;
+    }
     event.last.when = message.when;
     event.last.evidence.line = message.line.number;
     event.last.evidence.text = TextContext::excerpt(message.line);

@@ -107,7 +107,7 @@ std::optional<Job> take_job(Facts& facts, const Rulebook& rulebook) {
 }
 
 bool shows_a_machine(const Facts& facts) {
-  std::set<std::string_view> of_jobs = {"job log", "dated log"};
+  std::set<std::string_view> of_jobs = {"job log", "dated log", "redaction note"};
   for (const Format& format : all_formats()) {
     if (format.is_of_job) {
       of_jobs.insert(format.name);

@@ -14,6 +14,12 @@ libboost-program-options-dev  libboost-devel=1.85  <boost/program_options.hpp>
 libre2-dev                    re2=2023.03.02       <re2/re2.h>
 nlohmann-json3-dev            nlohmann_json=3.11   <nlohmann/json.hpp>
 libarchive-dev                libarchive           <archive.h>
+libacl1-dev                   libarchive           <archive.h>
+libbz2-dev                    libarchive           <archive.h>
+liblz4-dev                    libarchive           <archive.h>
+liblzma-dev                   libarchive           <archive.h>
+libzstd-dev                   libarchive           <archive.h>
+nettle-dev                    libarchive           <archive.h>
 libisal-dev                   isa-l                <isa-l/igzip_lib.h>
 zlib1g-dev                    zlib                 <zlib.h>
 libfmt-dev                    fmt=9                <fmt/format.h>

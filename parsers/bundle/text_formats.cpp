@@ -19,15 +19,14 @@ struct OpeningIndex {
   };
 
   OpeningIndex() {
-    std::vector<std::string_view> all_cues;
+    std::vector<std::string_view> all_cues = builtin_rulebook().cues();
     for (size_t format = 0; format < formats.size(); ++format) {
       const Opening& opening = formats[format].opening;
       all_cues.insert(all_cues.end(), opening.cues.begin(), opening.cues.end());
-      format_of_cue.resize(all_cues.size(), format);
+      format_of_cue.resize(all_cues.size() - rule_cues, format);
       for (const std::string_view start : opening.starts) {
         starts_by_first_byte.at(static_cast<uint8_t>(start.front())).push_back({start, format});
       }
-      is_any_in_logs |= opening.is_in_logs;
       if (opening.test != nullptr) {
         tested.push_back(format);
       }
@@ -36,11 +35,11 @@ struct OpeningIndex {
   }
 
   const std::vector<Format>& formats = all_formats();
-  std::optional<LiteralSet> cues;
+  const size_t rule_cues = builtin_rulebook().cues().size();
+  std::optional<LiteralSet> cues;  // those of the built-in rules first, so that one search serves both
   std::vector<size_t> format_of_cue;
   std::array<std::vector<Start>, 256> starts_by_first_byte;
   std::vector<size_t> tested;
-  bool is_any_in_logs = false;
 };
 
 const OpeningIndex& opening_index() {
@@ -84,9 +83,10 @@ void TextFormats::pass_over(uint64_t lines) {
 }
 
 const Format* TextFormats::offer(const Line& line, bool is_stamped) {
-  const bool may_be_taken = !is_stamped || last_taker_ || opening_index().is_any_in_logs;
+  wake_by_cues(line, is_stamped);
+  const bool may_be_taken = !is_stamped || last_taker_ || line.number <= logs_offered_until_;
   const Format* taker = may_be_taken ? offer_to_formats(line, is_stamped) : nullptr;
-  const Format* log = log_.read(line, is_stamped, taker != nullptr);
+  const Format* log = log_.read(line, cues_found_, is_stamped, taker != nullptr);
   return taker != nullptr ? taker : log;
 }
 
@@ -99,7 +99,6 @@ const Format* TextFormats::offer_to_formats(const Line& line, bool is_stamped) {
   if (line.text.empty()) {
     return nullptr;
   }
-  wake_by_cues(line, is_stamped);
   if (!is_stamped) {
     wake_by_start(line);
   }
@@ -124,15 +123,24 @@ bool TextFormats::may_want_log_line(const Line& line) {
 void TextFormats::wake_by_cues(const Line& line, bool is_stamped) {
   const OpeningIndex& index = opening_index();
   cues_found_.clear();
-  index.cues->find_all(line.text, cues_found_);
+  constexpr size_t shortest_date = 15;
+  const bool starts_with_date = is_stamped && line.text.size() > shortest_date && line.text.front() != '[';
+  index.cues->find_all(line.text.substr(starts_with_date ? shortest_date : 0), cues_found_);
+  if (cues_found_.empty()) {
+    return;
+  }
   for (const size_t cue : cues_found_) {
-    const size_t format = index.format_of_cue[cue];
+    if (cue < index.rule_cues) {
+      continue;
+    }
+    const size_t format = index.format_of_cue[cue - index.rule_cues];
     if (index.formats[format].opening.is_in_logs) {
       wake(format, line.number);
     } else if (!is_stamped) {
       wake(format, line.number + listing_reach);
     }
   }
+  std::erase_if(cues_found_, [&](size_t cue) { return cue >= index.rule_cues; });
 }
 
 void TextFormats::wake_by_start(const Line& line) {

@@ -53,7 +53,7 @@ class TextFormats {
   std::optional<size_t> last_taker_;
   uint64_t logs_offered_until_ = 0;      // the latest `offered_until` of the formats found in logs
   uint64_t listings_offered_until_ = 0;  // and of the others
-  std::vector<size_t> cues_found_;
+  std::vector<size_t> cues_found_;       // of the built-in rules, in the last line
 };
 
 }  // namespace topotriage

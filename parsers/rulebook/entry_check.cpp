@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "parsers/facts/text.h"
+#include "parsers/rulebook/literal_set.h"
 #include "parsers/rulebook/pattern.h"
 #include "parsers/rulebook/placeholders.h"
 #include "parsers/rulebook/spelling.h"
@@ -26,7 +27,7 @@ void check_definition(const RuleValue& entry) {
 }
 
 void check_cues(const RuleValue& entry, const Rule& rule) {
-  constexpr size_t shortest_cue = 7;
+  constexpr size_t shortest_cue = LiteralSet::shortest_literal;
   for (const RuleValue& cue : entry.find("cue")->as_list()) {
     if (cue.text.size() < shortest_cue) {
       throw cue.mistake(fmt::format("the cue '{}' is too short to search for quickly; use {} bytes or more",

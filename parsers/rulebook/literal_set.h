@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -7,12 +8,13 @@
 
 namespace topotriage {
 
-// Searches for many literals at once, several times faster than RE2::Set. Four bytes at every few positions
-// are hashed into a small table, and only a hit there is compared in full. The shortest literal sets the
-// step: 1 for four bytes, up to 4 for seven.
+// Searches for many literals at once, several times faster than RE2::Set. Six bytes at every other position
+// are hashed into a sparse table of bits, and only a hit there is looked up and compared in full.
 class LiteralSet {
  public:
-  // Each literal has four bytes or more, and outlives the set.
+  static constexpr size_t shortest_literal = 7;
+
+  // The literals outlive the set.
   explicit LiteralSet(const std::vector<std::string_view>& literals);
 
   // Appends the position, in the constructor's list, of each literal that `text` holds.
@@ -22,19 +24,20 @@ class LiteralSet {
   std::optional<size_t> find_any(std::string_view text) const;
 
  private:
-  // Calls `on_hit` with each position until it returns false.
-  template <typename OnHit>
-  void search(std::string_view text, OnHit on_hit) const;
-
   struct Entry {
+    uint64_t bytes = 0;  // the six that are hashed
     std::string_view literal;
-    size_t position = 0;
-    size_t anchor = 0;  // where its four hashed bytes start
+    uint32_t position = 0;
+    uint16_t anchor = 0;  // where those six start
+    uint16_t next = 0;    // in its chain; 0 ends it
   };
 
-  size_t step_ = 4;
-  std::vector<uint16_t> bucket_of_hash_;  // 0 means that no literal has this hash
-  std::vector<std::vector<Entry>> buckets_;
+  bool may_hold(uint64_t bytes) const;
+  void find_at(std::string_view text, size_t at, uint64_t bytes, std::vector<size_t>& found) const;
+
+  std::vector<uint64_t> bits_;
+  std::vector<uint16_t> chains_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace topotriage

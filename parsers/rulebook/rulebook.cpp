@@ -8,6 +8,7 @@ namespace {
 
 std::vector<std::string_view> cues_of_entries(std::span<const Rule> entries) {
   std::vector<std::string_view> cues;
+  cues.reserve(2 * entries.size());
   for (const Rule& rule : entries) {
     cues.insert(cues.end(), rule.cues.begin(), rule.cues.end());
   }
@@ -22,7 +23,6 @@ Rulebook::Rulebook(std::span<const Rule> entries, std::span<const CauseRule> cau
       entries_(entries),
       causes_(causes),
       cues_(cues_of_entries(entries)),
-      cue_set_(cues_),
       patterns_(entries.size()) {
   for (const Rule& rule : entries) {
     entry_of_cue_.insert(entry_of_cue_.end(), rule.cues.size(), rule.position);
@@ -42,9 +42,18 @@ const Rule* Rulebook::find_event(std::string_view event) const {
   return found == entries_.end() ? nullptr : &*found;
 }
 
+const LiteralSet& Rulebook::cue_set() const {
+  std::call_once(cue_set_once_, [&] { cue_set_.emplace(cues_); });
+  return *cue_set_;
+}
+
 void Rulebook::find_cued(std::string_view line, std::vector<size_t>& positions) const {
   positions.clear();
-  cue_set_.find_all(line, positions);
+  cue_set().find_all(line, positions);
+  turn_cues_into_entries(positions);
+}
+
+void Rulebook::turn_cues_into_entries(std::vector<size_t>& positions) const {
   for (size_t& position : positions) {
     position = entry_of_cue_[position];
   }

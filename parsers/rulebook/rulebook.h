@@ -40,7 +40,10 @@ class Rulebook {
 
   // Sets `positions` to those of the entries whose cue the line holds, sorted and each once.
   void find_cued(std::string_view line, std::vector<size_t>& positions) const;
-  bool is_cued(std::string_view line) const { return cue_set_.find_any(line).has_value(); }
+
+  // The same, from positions in cues() that a wider search has found.
+  void turn_cues_into_entries(std::vector<size_t>& positions) const;
+  bool is_cued(std::string_view line) const { return cue_set().find_any(line).has_value(); }
 
   // Compiled at first use, since most logs need only a few.
   const Pattern& pattern_of(const Rule& rule) const;
@@ -51,13 +54,16 @@ class Rulebook {
     std::optional<Pattern> pattern;
   };
 
+  const LiteralSet& cue_set() const;
+
   std::shared_ptr<const RuleStore> store_;
   std::span<const Rule> entries_;
   std::span<const CauseRule> causes_;
   std::map<std::string_view, const Rule*> codes_;
   std::vector<std::string_view> cues_;
   std::vector<size_t> entry_of_cue_;
-  LiteralSet cue_set_;
+  mutable std::once_flag cue_set_once_;
+  mutable std::optional<LiteralSet> cue_set_;
   mutable std::vector<LazyPattern> patterns_;
 };
 

@@ -14,19 +14,29 @@ find_library(EXPAT expat REQUIRED)
 find_library(ZLIB z REQUIRED)
 find_library(ARCHIVE archive REQUIRED)
 
+# libarchive's xar format is never used here, and would bring libxml2 and 30 MB of ICU, whose loading is a third of a
+# short run. So libarchive itself is linked statically wherever that can be done. The xar reader is replaced by that
+# for empty files, and the writer goes with the unused sections.
+get_filename_component(archive_folder ${ARCHIVE} DIRECTORY)
+set(static_archive ${archive_folder}/libarchive.a)
+foreach(name bz2 lzma zstd lz4 nettle acl z)
+  find_library(ARCHIVE_NEEDS_${name} ${name})
+  list(APPEND static_archive ${ARCHIVE_NEEDS_${name}})
+endforeach()
+if(EXISTS /etc/debian_version AND EXISTS ${archive_folder}/libarchive.a AND archive_folder MATCHES "^/usr/lib"
+   AND NOT static_archive MATCHES NOTFOUND)
+  set(ARCHIVE ${static_archive} -Wl,--gc-sections
+              -Wl,--defsym=archive_read_support_format_xar=archive_read_support_format_empty)
+elseif(TOPOTRIAGE_STATIC)
+  message(FATAL_ERROR "The static build needs Debian's or Ubuntu's libarchive.a and its libraries: ${static_archive}")
+endif()
+
 if(TOPOTRIAGE_STATIC)
   # Debian ships fmt and ISA-L only as shared libraries.
   set(FMT fmt::fmt-header-only)
   set(INFLATE ${ZLIB})
-  foreach(name bz2 lzma zstd lz4 nettle acl z)
-    find_library(STATIC_${name} ${name} REQUIRED)
-    list(APPEND ARCHIVE ${STATIC_${name}})
-  endforeach()
   add_compile_definitions(TOPOTRIAGE_STATIC)
-  # libarchive's xar format is never used here, and would bring libxml2 and 30 MB of ICU. The reader is
-  # replaced by that for empty files, and the writer goes with the unused sections.
-  add_link_options(-static -s LINKER:--gc-sections
-                   LINKER:--defsym=archive_read_support_format_xar=archive_read_support_format_empty)
+  add_link_options(-static -s)
 else()
   set(FMT fmt::fmt)
   find_library(INFLATE isal REQUIRED)

@@ -25,10 +25,12 @@ LogReader::LogReader(TextContext& context)
     : scanned_(context),
       context_(context),
       rulebook_(context.facts.rulebook != nullptr ? *context.facts.rulebook : builtin_rulebook()),
+      has_site_rules_(&rulebook_ != &builtin_rulebook()),
       hosts_(context_, rulebook_),
       is_in_install_log_(is_install_log(base_name(context.source))) {}
 
-const Format* LogReader::read(const Line& line, bool is_stamped, bool is_in_listing) {
+const Format* LogReader::read(const Line& line, const std::vector<size_t>& builtin_cues, bool is_stamped,
+                              bool is_in_listing) {
   if (context_.section_number != scanned_.section_number) {
     enter_section(line.number);
   }
@@ -40,7 +42,7 @@ const Format* LogReader::read(const Line& line, bool is_stamped, bool is_in_list
     hosts_.see_reboot_mark(line);
     return nullptr;
   }
-  rulebook_.find_cued(line.text, cued_);
+  find_cued_entries(line, builtin_cues);
   if (is_in_install_log_) {
     return read_install_line(line);
   }
@@ -52,6 +54,24 @@ const Format* LogReader::read(const Line& line, bool is_stamped, bool is_in_list
   const JobLogReader::Use use = job->read(line, cued_, scanned_.host, is_stamped);
   const Format* format = use == JobLogReader::Use::taken ? nullptr : read_for_host(line, is_stamped, false);
   return format == nullptr && use != JobLogReader::Use::none ? &job_log_format() : format;
+}
+
+void LogReader::find_cued_entries(const Line& line, const std::vector<size_t>& builtin_cues) {
+  if (has_site_rules_) {
+    rulebook_.find_cued(line.text, cued_);
+  } else if (builtin_cues.empty()) {
+    cued_.clear();
+    return;
+  } else {
+    cued_ = builtin_cues;
+    rulebook_.turn_cues_into_entries(cued_);
+  }
+  const auto only_silences_others = [&](size_t position) {
+    return rulebook_.entries()[position].reader == "read_nothing";
+  };
+  if (line.number > opening_ends_at_ && std::ranges::all_of(cued_, only_silences_others)) {
+    cued_.clear();
+  }
 }
 
 const Format* LogReader::read_for_host(const Line& line, bool is_stamped, bool is_in_listing) {
@@ -151,7 +171,7 @@ const Format* LogReader::read_wanted_line(const Line& line, bool may_go_on, bool
 const Format* LogReader::read_storm(const Line& line, uint64_t lines_above) {
   const auto rule_at = [&](size_t position) -> const Rule& { return rulebook_.entries()[position]; };
   if (std::ranges::none_of(cued_, is_for_storms, rule_at) ||
-      std::ranges::any_of(cued_, &Rule::is_site, rule_at)) {
+      (has_site_rules_ && std::ranges::any_of(cued_, &Rule::is_site, rule_at))) {
     return nullptr;
   }
   LogMessage message = read_log_message(line);

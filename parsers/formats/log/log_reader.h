@@ -20,8 +20,10 @@ class LogReader {
   explicit LogReader(TextContext& context);
 
   // The kind of log that the line belongs to; null if it is of no use. A line that a listing took is tried
-  // too, but is neither part of a wrapped message nor an unknown error.
-  const Format* read(const Line& line, bool is_stamped, bool is_in_listing);
+  // too, but is neither part of a wrapped message nor an unknown error. `builtin_cues` are those that the
+  // line holds.
+  const Format* read(const Line& line, const std::vector<size_t>& builtin_cues, bool is_stamped,
+                     bool is_in_listing);
 
   // Whether it is worth unpacking a line that holds a log line.
   bool may_want(const Line& line) const;
@@ -32,6 +34,7 @@ class LogReader {
  private:
   static constexpr uint64_t opening_lines = 200;
 
+  void find_cued_entries(const Line& line, const std::vector<size_t>& builtin_cues);
   void enter_section(uint64_t line_number);
   void note_host_of_listing(const Line& line);
   const Format* read_install_line(const Line& line);
@@ -47,6 +50,7 @@ class LogReader {
   const TextContext& scanned_;
   TextContext context_;  // still in the held line's section when the scanner has left it
   const Rulebook& rulebook_;
+  const bool has_site_rules_;
   HostLogs hosts_;
   bool is_in_install_log_;
   WrappedLines wrapped_;

@@ -74,7 +74,7 @@ TEST_CASE("the literal set finds exactly what a plain search finds") {
     return text;
   };
   for (size_t round = 0; round < 200; ++round) {
-    const size_t shortest = 4 + round % 6;
+    const size_t shortest = LiteralSet::shortest_literal + (round % 4);
     const std::vector<std::string> literals = {random_text(shortest), random_text(shortest + 1),
                                                random_text(shortest + 3)};
     const LiteralSet set({literals.begin(), literals.end()});

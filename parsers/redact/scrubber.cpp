@@ -70,7 +70,9 @@ void Scrubber::learn_hosts(const Facts& facts) {
   for (const auto* names : {&facts.host.names, &facts.host.prefixed_names, &facts.host.logged.names}) {
     for (const Seen<std::string>& name : *names) {
       learn(Identifier::host, name.value);
-      pseudonyms_.replace(Identifier::host, name.value);  // so that the machine itself is host1
+      if (stage_of_pod(name.value) != PodStage::driver) {
+        pseudonyms_.replace(Identifier::host, name.value);  // so that the machine itself is host1
+      }
     }
   }
   for (const ClusterNode& node : facts.cluster.nodes) {

@@ -109,7 +109,7 @@ class BaselineJudge {
     const FindingBuilder finding =
         of(shortfall.code)
             .fail(change.device)
-            .say("Its {} is {}; the baseline's is {}.", field_in_words(change.field),
+            .say("The {} is {}; the baseline's is {}.", field_in_words(change.field),
                  value_in_words(change.field, change.after), value_in_words(change.field, change.before));
     const PciDevice* device = change.device ? machine_.pci.find(*change.device) : nullptr;
     if (device != nullptr && device->link && change.field.starts_with("link_")) {
@@ -163,7 +163,7 @@ class BaselineJudge {
     }
     of(code::baseline_differs)
         .fail(Subject::host())
-        .say("It differs from the baseline in {}: {}.", count_of(changes.size(), "setting"),
+        .say("The machine differs from the baseline in {}: {}.", count_of(changes.size(), "setting"),
              list_in_words(fields))
         .cite(evidence);
   }

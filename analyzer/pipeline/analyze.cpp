@@ -7,6 +7,7 @@
 #include "analyzer/pipeline/job_facts.h"
 #include "analyzer/pipeline/split_by_host.h"
 #include "analyzer/rules/core/many_hosts.h"
+#include "analyzer/rules/core/questions.h"
 #include "analyzer/rules/job/judge_job.h"
 #include "parsers/facts/fact_lists.h"
 #include "parsers/facts/text.h"
@@ -73,6 +74,7 @@ Diagnosis analyze(Facts facts, const Settings& settings) {
     judge_job(*job, has_machine, rulebook, settings.policy, diagnosis);
   }
   diagnosis.window = window;
+  diagnosis.questions = choose_questions(diagnosis, rulebook);
   return diagnosis;
 }
 

@@ -6,6 +6,7 @@
 
 #include "analyzer/report/job_report.h"
 #include "analyzer/report/phrases.h"
+#include "analyzer/report/summary.h"
 #include "parsers/facts/hostlist.h"
 #include "parsers/facts/text.h"
 
@@ -68,9 +69,17 @@ std::string when_phrase(const Finding& finding) {
   if (!finding.first_seen.local) {
     return "";
   }
-  const std::string first = moment_phrase(finding.first_seen) + zone_phrase(finding.first_seen);
-  const std::string last = moment_phrase(finding.last_seen) + zone_phrase(finding.last_seen);
-  return first == last || !finding.last_seen.local ? first : fmt::format("{} to {}", first, last);
+  const std::string zone = zone_phrase(finding.first_seen);
+  const std::string first = moment_phrase(finding.first_seen);
+  std::string last = moment_phrase(finding.last_seen);
+  if (first == last || !finding.last_seen.local) {
+    return first + zone;
+  }
+  if (const size_t date_size = first.rfind(' ') + 1; last.starts_with(first.substr(0, date_size))) {
+    last.erase(0, date_size);
+  }
+  const std::string last_zone = zone_phrase(finding.last_seen);
+  return fmt::format("{}{} to {}{}", first, zone == last_zone ? "" : zone, last, last_zone);
 }
 
 std::string window_phrase(const TimeWindow& window) {
@@ -84,6 +93,24 @@ std::string window_phrase(const TimeWindow& window) {
   return sides.empty() ? ""
                        : fmt::format("{} dated {}", count_of(window.lines_left_out, "log line"),
                                      fmt::join(sides, " or "));
+}
+
+ShownFindings findings_to_show(const Diagnosis& diagnosis) {
+  constexpr size_t most_of_one_code = 5;
+  ShownFindings shown;
+  std::map<Code, size_t> counts;
+  for (size_t position = 0; position < diagnosis.findings.size(); ++position) {
+    const Finding& finding = diagnosis.findings[position];
+    if (finding.caused_by) {
+      continue;
+    }
+    if (diagnosis.hosts.empty() || ++counts[finding.code] <= most_of_one_code) {
+      shown.positions.push_back(position);
+    } else {
+      ++shown.left_out[finding.code];
+    }
+  }
+  return shown;
 }
 
 Table host_table(const Diagnosis& diagnosis) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/report/escape.h"
+#include "analyzer/report/file_names.h"
 #include "analyzer/report/host_table.h"
 #include "analyzer/report/phrases.h"
 #include "parsers/facts/text.h"
@@ -94,7 +95,8 @@ std::string junit_report(const Diagnosis& diagnosis, std::optional<Severity> fai
     cases.push_back(
         {fmt::format("{}: {}", to_string(error.type), error.source), Outcome::error, error.message});
   }
-  if (const std::vector<std::string> unread = unread_phrases(diagnosis.machine); !unread.empty()) {
+  if (const std::vector<std::string> unread = unread_phrases(diagnosis.machine, FileNames::whole_paths);
+      !unread.empty()) {
     cases.push_back({"unread", Outcome::skipped, "nothing was recognized in " + list_in_words(unread)});
   }
   if (diagnosis.verdict == Verdict::inconclusive && diagnosis.machine.errors.empty()) {

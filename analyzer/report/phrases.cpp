@@ -1,6 +1,7 @@
 #include "analyzer/report/phrases.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <map>
 #include <set>
@@ -15,44 +16,6 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
   return fmt::format("{}", fmt::join(parts, separator));
 }
 
-std::string class_phrase(const Topology& topology) {
-  const std::string_view name = to_string(topology.topology_class);
-  if (topology.complexes.empty()) {
-    return topology.errors.empty() ? std::string(name)
-                                   : fmt::format("{}: {}", name, topology.errors.front().message);
-  }
-  std::set<int> nodes;
-  bool are_pairs = true;
-  for (const Complex& complex : topology.complexes) {
-    are_pairs &= complex.gpus.size() == 1 && !complex.pfs.empty();
-    if (complex.numa_node) {
-      nodes.insert(*complex.numa_node);
-    }
-  }
-  const size_t count = topology.complexes.size();
-  return fmt::format("{}: {}{}", name,
-                     are_pairs ? count_of(count, "GPU-NIC pair") : count_of(count, "complex", "complexes"),
-                     nodes.empty() ? "" : " on " + count_of(nodes.size(), "NUMA node"));
-}
-
-std::string nvlink_phrase(const Matrix& matrix) {
-  if (matrix.min_nvlinks == 0) {
-    return matrix.is_partial ? "no NVLink in the part of the matrix that is shown" : "no NVLink between GPUs";
-  }
-  bool links_all = !matrix.is_partial;
-  for (size_t row = 0; row < matrix.gpus.size(); ++row) {
-    for (size_t column = 0; column < row; ++column) {
-      links_all &= matrix.cells[row][column].starts_with("NV");
-    }
-  }
-  const std::string bond = matrix.min_nvlinks == matrix.max_nvlinks
-                               ? fmt::format("NV{}", matrix.min_nvlinks)
-                               : fmt::format("NV{} to NV{}", matrix.min_nvlinks, matrix.max_nvlinks);
-  return bond + (links_all           ? " between all GPUs"
-                 : matrix.is_partial ? " as far as the matrix shows"
-                                     : " between some GPUs");
-}
-
 std::string board_serial(const Machine& machine, Address address) {
   for (const NicBoard& board : machine.nic_boards) {
     for (const Nic& nic : board.nics) {
@@ -65,97 +28,6 @@ std::string board_serial(const Machine& machine, Address address) {
 }
 
 }  // namespace
-
-std::string machine_phrase(const Machine& machine) {
-  std::vector<std::string> parts;
-  if (machine.platform.name || machine.host.product) {
-    parts.push_back(machine.platform.name.value_or(machine.host.product.value_or("")));
-  }
-  if (machine.host.is_guest) {
-    parts.emplace_back(*machine.host.is_guest ? "guest" : "bare metal");
-  }
-  if (machine.host.driver_version) {
-    parts.push_back("driver " + machine.host.driver_version->value);
-  }
-  return parts.empty() ? "hardware not shown" : joined(parts, ", ");
-}
-
-std::string verdict_phrase(const Diagnosis& diagnosis) {
-  std::map<Severity, size_t> roots;
-  for (const Finding& finding : diagnosis.findings) {
-    roots[finding.severity] += finding.caused_by ? 0 : 1;
-  }
-  size_t passed = 0;
-  size_t not_possible = 0;
-  for (const CheckTally& tally : diagnosis.checks) {
-    passed += tally.passed > 0 && tally.failed + tally.skipped + tally.ignored == 0 ? 1 : 0;
-    not_possible += tally.skipped > 0 && tally.failed == 0 ? 1 : 0;
-  }
-  std::vector<std::string> parts;
-  const auto add = [&](size_t count, std::string_view singular, std::string_view plural) {
-    if (count > 0) {
-      parts.push_back(count_of(count, singular, plural));
-    }
-  };
-  add(roots[Severity::error], "root cause", "");
-  add(roots[Severity::warning], "warning", "");
-  if (parts.empty() && diagnosis.hosts.empty() && diagnosis.machine.pci.is_complete &&
-      diagnosis.machine.gpus.all.empty()) {
-    parts.emplace_back("this machine shows no NVIDIA GPU");
-  } else if (parts.empty()) {
-    parts.emplace_back(diagnosis.verdict == Verdict::clean ? "no fault in what was checked"
-                                                           : "no fault seen, but no all-clear");
-  }
-  add(diagnosis.ignored.size(), "finding ignored", "findings ignored");
-  add(diagnosis.machine.errors.size(), "problem with the input", "problems with the input");
-  add(passed, "check passed", "checks passed");
-  add(not_possible, "check not possible", "checks not possible");
-  return joined(parts, ", ");
-}
-
-std::string topology_phrase(const Machine& machine) {
-  std::vector<std::string> parts = {class_phrase(machine.topology)};
-  if (machine.topology.complexes.empty() && !machine.gpus.all.empty()) {
-    parts.push_back(count_of(machine.gpus.all.size(), "GPU") + " seen");
-  }
-  size_t pfs = 0;
-  for (const NicBoard& board : machine.nic_boards) {
-    for (const Nic& nic : board.nics) {
-      pfs += nic.pfs.size();
-    }
-  }
-  if (pfs > 0) {
-    parts.push_back(
-        fmt::format("{} on {}", count_of(pfs, "PF"), count_of(machine.nic_boards.size(), "board")));
-  }
-  if (machine.matrix && machine.matrix->gpus.size() > 1) {
-    parts.push_back(nvlink_phrase(*machine.matrix));
-  }
-  return joined(parts, "; ");
-}
-
-std::string fabric_manager_phrase(const Machine& machine) {
-  const FabricManager& service = machine.services.fabric_manager;
-  std::vector<std::string> state;
-  if (service.is_installed && !service.is_installed->value) {
-    state.emplace_back("not installed");
-  } else if (service.is_active) {
-    state.emplace_back(service.is_active->value ? "running" : "not running");
-  }
-  if (service.version) {
-    state.push_back("version " + service.version->value);
-  }
-  const std::optional<bool>& is_needed = machine.platform.needs_fabric_manager;
-  if (state.empty() && (!is_needed || machine.gpus.all.empty())) {
-    return "";
-  }
-  const std::string_view need = !is_needed   ? "may or may not be needed"
-                                : *is_needed ? "is needed"
-                                             : "is not needed";
-  const std::string reason =
-      machine.platform.reason.empty() ? "" : fmt::format(" ({})", machine.platform.reason);
-  return fmt::format("Fabric Manager {}{}{}{}", need, reason, state.empty() ? "" : "; ", joined(state, ", "));
-}
 
 std::string devices_phrase(const Machine& machine, const std::set<Address>& devices) {
   if (devices.size() == 1) {
@@ -244,22 +116,6 @@ std::vector<std::string> blamed_part_phrases(const Machine& machine, const Findi
   return phrases;
 }
 
-std::string place_phrase(const Machine& machine, const Evidence& evidence) {
-  std::string_view shown = base_name(evidence.source);
-  const auto namesakes = std::ranges::count_if(
-      machine.sources, [&](const Source& source) { return base_name(source.name) == shown; });
-  if (namesakes > 1) {
-    shown = evidence.source;
-  } else if (namesakes == 0 && shown.size() < evidence.source.size()) {
-    // An attribute is told by its folder, as in "0000:9b:00.0/config".
-    const std::string_view source = evidence.source;
-    const std::string_view folder = base_name(source.substr(0, source.size() - shown.size() - 1));
-    shown = source.substr(source.size() - shown.size() - 1 - folder.size());
-  }
-  const std::optional<uint64_t> line = line_in_file(evidence, machine.sources);
-  return line ? fmt::format("{}, line {}", shown, *line) : std::string(shown);
-}
-
 std::string moment_phrase(const Moment& when) {
   if (!when.local) {
     return when.uptime ? fmt::format("up {:.0f} s", in_seconds(*when.uptime)) : "";
@@ -267,7 +123,14 @@ std::string moment_phrase(const Moment& when) {
   // As the log has it, so that the reader finds the line.
   std::string phrase = iso_time({.local = when.local, .has_year = true}).value_or("");
   std::ranges::replace(phrase, 'T', ' ');
-  return when.has_year ? phrase : std::string(after(phrase, "-"));
+  if (when.has_year) {
+    return phrase;
+  }
+  constexpr std::array months = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                 "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+  const std::chrono::year_month_day date(std::chrono::floor<std::chrono::days>(*when.local));
+  return fmt::format("{} {} {}", months.at(static_cast<unsigned>(date.month()) - 1),
+                     static_cast<unsigned>(date.day()), after(phrase, " "));
 }
 
 std::string event_phrase(const LogEvent& event) {
@@ -286,27 +149,6 @@ std::vector<const LogEvent*> reported_events(const Machine& machine) {
     }
   }
   return events;
-}
-
-std::vector<std::string> recognized_phrases(const Machine& machine) {
-  std::vector<std::string> phrases;
-  for (const Source& source : machine.sources) {
-    if (!source.formats.empty()) {
-      phrases.push_back(fmt::format("{} ({})", source.name, fmt::join(source.formats, ", ")));
-    }
-  }
-  return phrases;
-}
-
-std::vector<std::string> unread_phrases(const Machine& machine, bool with_collected) {
-  std::vector<std::string> phrases;
-  for (const Source& source : machine.sources) {
-    if (source.formats.empty() && (with_collected || machine.host.collected(source.name) == nullptr)) {
-      const std::string& reason = source.why_passed_over;
-      phrases.push_back(reason.empty() ? source.name : fmt::format("{} ({})", source.name, reason));
-    }
-  }
-  return phrases;
 }
 
 }  // namespace topotriage

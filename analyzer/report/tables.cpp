@@ -1,7 +1,10 @@
 #include "analyzer/report/tables.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <map>
 
+#include "analyzer/report/file_names.h"
 #include "analyzer/report/phrases.h"
 #include "parsers/facts/text.h"
 
@@ -44,30 +47,50 @@ std::string gpu_cell(const Gpu& gpu) {
 
 }  // namespace
 
+void drop_empty_columns(Table& table) {
+  for (size_t column = table.empty() ? 0 : table.front().size(); column-- > 0;) {
+    const auto is_empty = [&](const std::vector<std::string>& row) { return row[column].empty(); };
+    if (std::all_of(table.begin() + 1, table.end(), is_empty)) {
+      for (std::vector<std::string>& row : table) {
+        row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+      }
+    }
+  }
+}
+
 Table complex_table(const Machine& machine) {
   Table rows;
-  bool has_dma = false;
   for (const Complex& complex : machine.topology.complexes) {
-    rows.push_back({complex.numa_node ? std::to_string(*complex.numa_node) : "-",
+    rows.push_back({complex.numa_node ? std::to_string(*complex.numa_node) : "",
                     device_list(machine, complex.gpus), device_list(machine, complex.pfs),
                     complex.dma ? to_string(*complex.dma) : ""});
-    has_dma |= complex.dma.has_value();
   }
-  return with_header({"NUMA", "GPU", "NIC", has_dma ? "DMA function" : ""}, rows);
+  Table table = with_header({"NUMA", "GPU", "NIC", "DMA function"}, rows);
+  drop_empty_columns(table);
+  return table;
 }
 
 Table board_table(const Machine& machine) {
+  constexpr size_t most_nics = 4;
   Table rows;
+  std::map<std::string, std::vector<std::string>> nics_with_no_serial;
   for (const NicBoard& board : machine.nic_boards) {
-    std::vector<std::string> nics;
+    std::vector<std::string> own;
+    std::vector<std::string>& nics = board.serial ? own : nics_with_no_serial[board.model];
     for (const Nic& nic : board.nics) {
       nics.push_back(nic.pfs.size() == 1 ? to_string(nic.pfs.front())
                                          : fmt::format("{} ({} PFs)", nic.pfs.front(), nic.pfs.size()));
     }
-    rows.push_back(
-        {board.serial.value_or("-"), board.model.empty() ? "-" : board.model, list_in_words(nics, 4)});
+    if (board.serial) {
+      rows.push_back({*board.serial, board.model, list_in_words(nics, most_nics)});
+    }
   }
-  return with_header({"Serial", "Model", "NICs"}, rows);
+  for (const auto& [model, nics] : nics_with_no_serial) {
+    rows.push_back({"", model, list_in_words(nics, most_nics)});
+  }
+  Table table = with_header({"Serial", "Model", "NICs"}, rows);
+  drop_empty_columns(table);
+  return table;
 }
 
 Table fabric_table(const Machine& machine) {

@@ -1,11 +1,15 @@
 #include "analyzer/report/text_report.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
+#include <utility>
 
+#include "analyzer/report/file_names.h"
 #include "analyzer/report/host_table.h"
 #include "analyzer/report/job_report.h"
 #include "analyzer/report/phrases.h"
+#include "analyzer/report/question_phrases.h"
+#include "analyzer/report/summary.h"
 #include "analyzer/report/tables.h"
 #include "parsers/facts/text.h"
 
@@ -27,7 +31,9 @@ struct Gist {
 std::string_view without_log_prefix(std::string_view line) {
   constexpr size_t longest_prefix = 100;
   for (const std::string_view prefix_end : {" kernel: ", "]: ", ",-;"}) {
-    if (contains(line.substr(0, longest_prefix), prefix_end)) {
+    const size_t end = line.substr(0, longest_prefix).find(prefix_end);
+    // "systemd[1]: " ends a prefix, and "event[error]: " does not.
+    if (end != std::string_view::npos && (prefix_end != "]: " || (end > 0 && is_digit(line[end - 1])))) {
       line = after(line, prefix_end);
       break;
     }
@@ -52,7 +58,9 @@ Gist gist_of(std::string_view line) {
   Gist gist{.text = fmt::format("{}", fmt::join(split_words(message), " "))};
   const std::string_view prefix = line.substr(0, line.size() - message.size());
   for (size_t at = 0; at + 8 <= prefix.size() && gist.time_of_day.empty(); ++at) {
-    if (is_digit(prefix[at]) && prefix[at + 2] == ':' && prefix[at + 5] == ':' && is_digit(prefix[at + 7])) {
+    std::string shape(prefix.substr(at, 8));
+    std::ranges::replace_if(shape, is_digit, '0');
+    if (shape == "00:00:00") {
       gist.time_of_day = prefix.substr(at, 8);
     }
   }
@@ -91,22 +99,20 @@ class TextReport {
   Terminal& label(std::string_view name) { return out_.put(name, Tone::strong, detail_indent); }
   Terminal& detail(std::string_view name) { return out_.put("  ").put(name, Tone::faint, detail_indent - 2); }
 
-  // Thousands of hosts may have one fault, and the table of hosts names them all.
   void write_findings() {
-    constexpr size_t most_of_one_code = 5;
-    std::map<Code, size_t> counts;
-    for (size_t position = 0; position < diagnosis_.findings.size(); ++position) {
-      const Finding& finding = diagnosis_.findings[position];
-      if (options_.is_verbose ||
-          (!finding.caused_by && (diagnosis_.hosts.empty() || ++counts[finding.code] <= most_of_one_code))) {
+    if (options_.is_verbose) {
+      for (size_t position = 0; position < diagnosis_.findings.size(); ++position) {
         write_finding(position);
       }
+      return;
     }
-    for (const auto& [code, count] : counts) {
-      if (count > most_of_one_code) {
-        out_.end_line().put("", Tone::plain, headline_indent);
-        out_.wrap(fmt::format("and {} more of {}; see --verbose", count - most_of_one_code, code.name));
-      }
+    const ShownFindings shown = findings_to_show(diagnosis_);
+    for (const size_t position : shown.positions) {
+      write_finding(position);
+    }
+    for (const auto& [code, count] : shown.left_out) {
+      out_.end_line().put("", Tone::plain, headline_indent);
+      out_.wrap(fmt::format("and {} more of {}; see --verbose", count, code.name));
     }
   }
 
@@ -183,13 +189,12 @@ class TextReport {
   }
 
   void write_machine() {
-    label("Topology").wrap(topology_phrase(machine_));
-    out_.table(complex_table(machine_), detail_indent);
-    if (const Table boards = board_table(machine_); !boards.empty()) {
-      label("Boards").wrap(count_of(machine_.nic_boards.size(), "NIC board"));
-      out_.table(boards, detail_indent);
+    if (const std::string topology = topology_sentences(machine_); !topology.empty()) {
+      label("Topology").wrap(topology);
     }
-    const std::string service = fabric_manager_phrase(machine_);
+    out_.table(complex_table(machine_), detail_indent);
+    write_table("NIC boards", board_table(machine_));
+    const std::string service = fabric_manager_sentences(machine_);
     if (const Table fabric = fabric_table(machine_); !service.empty() || !fabric.empty()) {
       label("Fabric").wrap(service).table(fabric, detail_indent);
     }
@@ -218,26 +223,60 @@ class TextReport {
       label("Left out").wrap(window_phrase(diagnosis_.window));
     }
     write_sources();
+    if (options_.is_verbose) {
+      write_all_that_is_lacking();
+    } else {
+      write_questions();
+    }
+  }
+
+  void write_commands(std::string_view name, const std::vector<std::string>& commands) {
+    for (const std::string& command : commands) {
+      label(std::exchange(name, "")).put(command).end_line();
+    }
+  }
+
+  void write_all_that_is_lacking() {
     if (!diagnosis_.unchecked.empty()) {
       label("Unchecked").wrap(fmt::format("{}", fmt::join(diagnosis_.unchecked, "; ")));
     }
-    write_list("Ask for", diagnosis_.requests);
-    if (!diagnosis_.requests_without_collector.empty()) {
-      label("  or for")
-          .put(fmt::format("{}", fmt::join(diagnosis_.requests_without_collector, "; ")))
-          .end_line();
+    write_commands("Ask for", diagnosis_.requests);
+    write_commands("  or for", diagnosis_.requests_without_collector);
+  }
+
+  void write_questions() {
+    const Questions& questions = diagnosis_.questions;
+    // Beside a fault, a long list would bury it.
+    constexpr size_t most_beside_a_fault = 3;
+    const std::vector<std::string>& unchecked = questions.unchecked;
+    if (diagnosis_.verdict >= Verdict::warning && unchecked.size() > most_beside_a_fault) {
+      label("Unchecked").wrap("What the input does not show; --verbose lists it.");
+    } else if (!unchecked.empty()) {
+      label("Unchecked").wrap(list_in_words(unchecked, unchecked.size()));
+    }
+    const std::string where = where_to_ask_phrase(diagnosis_);
+    const bool has_commands = !questions.commands.empty();
+    if (has_commands && !where.empty()) {
+      label("Ask for").wrap(fmt::format("the output of this{}:", where));
+    }
+    write_commands(where.empty() ? "Ask for" : "", commands_to_ask_for(questions));
+    if (questions.offers_collector) {
+      label(has_commands ? "  or for" : "Ask for")
+          .wrap(fmt::format("a bundle: `topotriage collector` prints the script, to run as root{}",
+                            where.empty() ? " on the machine" : where));
     }
   }
 
   void write_sources() {
     constexpr size_t most_names = 4;
     std::set<std::string> formats;
-    const std::vector<std::string> passed_over = unread_phrases(machine_, options_.is_verbose);
+    const std::vector<std::string> passed_over = unread_phrases(
+        machine_, options_.is_verbose ? FileNames::whole_paths : FileNames::short_names, options_.is_verbose);
     for (const Source& source : machine_.sources) {
       formats.insert(source.formats.begin(), source.formats.end());
     }
     if (options_.is_verbose) {
-      write_list("Read", recognized_phrases(machine_));
+      write_list("Read", recognized_phrases(machine_, FileNames::whole_paths));
       write_list("Passed over", passed_over);
       return;
     }
@@ -264,17 +303,19 @@ Tone tone_of(Severity severity) {
 }
 
 void write_headline(const Diagnosis& diagnosis, const std::string& input_name, Terminal& out) {
-  out.put(title_phrase(diagnosis, "machine") + "  ", Tone::strong, headline_indent)
-      .put(subtitle_phrase(diagnosis));
+  const std::string subtitle = subtitle_phrase(diagnosis);
+  out.put(title_phrase(diagnosis, subtitle.empty() ? "unnamed machine" : "machine") + "  ", Tone::strong,
+          headline_indent)
+      .put(subtitle);
   if (!input_name.empty()) {
-    out.put("   from " + input_name, Tone::faint);
+    out.put((subtitle.empty() ? "from " : "   from ") + input_name, Tone::faint);
   }
   std::string verdict(to_string(diagnosis.verdict));
   std::ranges::transform(verdict, verdict.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
   out.end_line().put(verdict + "  ", tone_of(diagnosis.verdict), headline_indent);
   const auto answers = diagnosis.job ? job_answers(diagnosis) : decltype(job_answers(diagnosis))();
   if (answers.empty()) {
-    out.wrap(verdict_phrase(diagnosis));
+    out.wrap(verdict_sentences(diagnosis));
   }
   // One line each, so that all are among the first five. The finding below has them in full.
   for (const auto& [label, answer] : answers) {

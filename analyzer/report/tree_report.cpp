@@ -4,6 +4,7 @@
 
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/picture.h"
+#include "analyzer/report/summary.h"
 
 namespace topotriage {
 namespace {
@@ -117,7 +118,7 @@ std::string tree_report(const Diagnosis& diagnosis, const TextOptions& options) 
     }
   }
   out.end_line();
-  for (const std::string& line : {"Topology " + topology_phrase(diagnosis.machine) + ".", picture.left_out}) {
+  for (const std::string& line : {topology_sentences(diagnosis.machine), picture.left_out}) {
     if (!line.empty()) {
       out.put("", Tone::plain, badge_columns).wrap(line);
     }

@@ -6,6 +6,7 @@
 #include <boost/filesystem/directory.hpp>
 
 #include "analyzer/report/phrases.h"
+#include "analyzer/report/summary.h"
 #include "tools/generator/generate.h"
 
 namespace topotriage {
@@ -29,7 +30,7 @@ std::string outline_of(const Diagnosis& diagnosis) {
   const Machine& machine = diagnosis.machine;
   std::string outline =
       fmt::format("{}; {}; {}; {} devices, {} GPUs\n", to_string(diagnosis.verdict), machine_phrase(machine),
-                  topology_phrase(machine), machine.pci.devices.size(), machine.gpus.all.size());
+                  topology_sentences(machine), machine.pci.devices.size(), machine.gpus.all.size());
   for (const Finding& finding : diagnosis.findings) {
     outline += fmt::format("{} {}\n", finding.code.name, fmt::join(finding.devices, " "));
   }

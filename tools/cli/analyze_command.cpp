@@ -1,5 +1,6 @@
 #include "analyzer/pipeline/analyze.h"
 #include "analyzer/report/cluster_feed.h"
+#include "analyzer/report/file_names.h"
 #include "analyzer/report/html/machine_page.h"
 #include "analyzer/report/json_report.h"
 #include "analyzer/report/junit.h"
@@ -15,11 +16,20 @@
 namespace topotriage {
 namespace {
 
+// A report that may be sent on leaves out the folders of this disk.
+std::string name_of_inputs(const Diagnosis& diagnosis, std::vector<std::string> inputs, FileNames names) {
+  for (std::string& input : inputs) {
+    if (input == "-") {
+      input = "standard input";
+    } else if (names == FileNames::short_names) {
+      input = short_file_name(diagnosis.machine, input);
+    }
+  }
+  return list_in_words(inputs, 2);
+}
+
 std::string render_diagnosis(const Diagnosis& diagnosis, const std::string& format,
                              const Arguments& arguments) {
-  const std::string input_name = arguments.operands == std::vector<std::string>{"-"}
-                                     ? "standard input"
-                                     : list_in_words(arguments.operands, 2);
   if (format == "json") {
     return json_report(diagnosis);
   }
@@ -27,7 +37,7 @@ std::string render_diagnosis(const Diagnosis& diagnosis, const std::string& form
     return markdown_report(diagnosis);
   }
   if (format == "html") {
-    return html_report(diagnosis, input_name);
+    return html_report(diagnosis, name_of_inputs(diagnosis, arguments.operands, FileNames::short_names));
   }
   if (format == "line") {
     return line_report(diagnosis);
@@ -38,7 +48,8 @@ std::string render_diagnosis(const Diagnosis& diagnosis, const std::string& form
   if (format == "junit") {
     return junit_report(diagnosis, failing_severity(arguments));
   }
-  return text_report(diagnosis, {terminal_style(arguments), arguments.has("verbose"), input_name});
+  return text_report(diagnosis, {terminal_style(arguments), arguments.has("verbose"),
+                                 name_of_inputs(diagnosis, arguments.operands, FileNames::whole_paths)});
 }
 
 Settings settings_given(const Arguments& arguments) {
@@ -75,7 +86,8 @@ Command analyze_command() {
   const Options own = {
       {"format", "FORMAT", "text (the default), json, markdown, html, junit, prometheus or line"},
       {"baseline", "INPUT", "a good machine, or its JSON report, that says what to expect"},
-      {"verbose,v", "", "show consequences in full, all evidence, the timeline and every check"}};
+      {"verbose,v", "",
+       "show consequences in full, all evidence, the timeline, every check and all that the input lacks"}};
   return {"analyze", "INPUT...", "Diagnose one incident from all inputs together; the default command",
           own + window_options() + output_options() + fail_on_options() + snapshot_options(), run_analyze};
 }

@@ -5,6 +5,7 @@
 #include "analyzer/report/html/layout.h"
 #include "analyzer/report/html/page.h"
 #include "analyzer/report/phrases.h"
+#include "analyzer/report/summary.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -236,9 +237,10 @@ std::string svg_report(const Diagnosis& diagnosis) {
                       markup(R"({} <tspan class="plain" dx="6">{}</tspan>)",
                              clipped(diagnosis.machine.host.name.value_or("machine"), heading_type, 270),
                              clipped(machine_phrase(diagnosis.machine), plain_type, 470)));
-  content += svg_text(fmt::format("heading mark {}", to_string(diagnosis.verdict)), 0, -13,
-                      markup(R"({} {} <tspan class="plain" dx="6">{}</tspan>)", sign_of(diagnosis.verdict),
-                             to_string(diagnosis.verdict), verdict_phrase(diagnosis)));
+  content +=
+      svg_text(fmt::format("heading mark {}", to_string(diagnosis.verdict)), 0, -13,
+               markup(R"({} {} <tspan class="plain" dx="6">{}</tspan>)", sign_of(diagnosis.verdict),
+                      to_string(diagnosis.verdict), clipped(verdict_sentences(diagnosis), plain_type, 620)));
   content += draw_groups(layout);
   content += svg_text("small", 0, layout.height + 20, picture.left_out);
   return svg_element(view, content).text;

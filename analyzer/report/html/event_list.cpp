@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/report/file_names.h"
 #include "analyzer/report/html/drawing.h"
 #include "analyzer/report/phrases.h"
 #include "parsers/facts/origin.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/report/file_names.h"
 #include "analyzer/report/host_table.h"
 #include "analyzer/report/html/drawing.h"
 #include "analyzer/report/html/event_list.h"
@@ -9,6 +10,8 @@
 #include "analyzer/report/html/job_section.h"
 #include "analyzer/report/html/page.h"
 #include "analyzer/report/phrases.h"
+#include "analyzer/report/question_phrases.h"
+#include "analyzer/report/summary.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -18,6 +21,10 @@ Markup html_topic(std::string_view title, const Markup& content) {
   return content.text.empty() ? content : markup("<h3>{}</h3>\n{}", title, content);
 }
 
+Markup html_paragraph(const std::string& text) {
+  return text.empty() ? Markup() : markup("<p>{}</p>\n", text);
+}
+
 class MachinePage {
  public:
   explicit MachinePage(const Diagnosis& diagnosis)
@@ -25,9 +32,9 @@ class MachinePage {
 
   std::string write(const std::string& input_name) const {
     const std::string name = title_phrase(diagnosis_, "Unnamed machine");
-    const std::string subtitle =
-        subtitle_phrase(diagnosis_) + (input_name.empty() ? "" : " · from " + input_name);
-    Markup body = html_header(name, subtitle, diagnosis_.verdict, verdict_phrase(diagnosis_));
+    std::string subtitle = subtitle_phrase(diagnosis_);
+    subtitle += input_name.empty() ? "" : (subtitle.empty() ? "From " : " · from ") + input_name;
+    Markup body = html_header(name, subtitle, diagnosis_.verdict, verdict_sentences(diagnosis_));
     body += html_job_answers(diagnosis_);
     for (size_t position = 0; position < marks_.size(); ++position) {
       body += marks_[position].is_consequence ? Markup() : cause(position);
@@ -43,6 +50,7 @@ class MachinePage {
     } else {
       body += html_section("Hosts", html_table(host_table(diagnosis_)));
     }
+    body += html_section("What to send", what_to_send());
     body += html_section("What was checked", coverage());
     return html_page(fmt::format("{}: {}", name, to_string(diagnosis_.verdict)), body);
   }
@@ -105,7 +113,7 @@ class MachinePage {
     std::vector<std::string> lines;
     lines.reserve(machine_.errors.size());
     for (const InputError& error : machine_.errors) {
-      lines.push_back(fmt::format("{}: {}: {}", to_string(error.type), error.source, error.message));
+      lines.push_back(fmt::format("{}: {}", to_string(error.type), input_error_phrase(machine_, error)));
     }
     return html_list(lines);
   }
@@ -126,7 +134,7 @@ class MachinePage {
 
   Markup figure() const {
     const Picture picture = picture_of(diagnosis_);
-    Markup content = markup("<p>Topology {}.</p>\n", topology_phrase(machine_));
+    Markup content = html_paragraph(topology_sentences(machine_));
     if (picture.groups.empty()) {
       return content;
     }
@@ -144,16 +152,31 @@ class MachinePage {
   }
 
   Markup fabric() const {
-    const std::string service = fabric_manager_phrase(machine_);
-    Markup content = service.empty() ? Markup() : markup("<p>{}.</p>\n", service);
+    Markup content = html_paragraph(fabric_manager_sentences(machine_));
     content += html_table(fabric_table(machine_));
     return content;
   }
 
+  Markup what_to_send() const {
+    const Questions& questions = diagnosis_.questions;
+    const std::string where = where_to_ask_phrase(diagnosis_);
+    Markup content;
+    if (!questions.commands.empty()) {
+      content += markup("<p>Please run this{} and send the output.</p>\n{}", where,
+                        html_commands(commands_to_ask_for(questions)));
+    }
+    if (questions.offers_collector) {
+      content += markup(
+          "<p>{} the collector{} and send the file that it writes. Any copy of topotriage prints that "
+          "script, which only reads.</p>\n{}",
+          content.text.empty() ? "Please run" : "Or run", where, html_commands(collector_commands()));
+    }
+    return content;
+  }
+
   Markup coverage() const {
-    Markup content = html_topic("Not checked, since the input lacks", html_list(diagnosis_.unchecked));
-    content += html_topic("Please send the output of", html_commands(diagnosis_.requests));
-    content += html_topic("Or, without the collector", html_commands(diagnosis_.requests_without_collector));
+    Markup content =
+        html_topic("Not checked, since the input lacks", html_list(diagnosis_.questions.unchecked));
     if (diagnosis_.window.is_set()) {
       content += html_topic("Left out", html_list({window_phrase(diagnosis_.window)}));
     }
@@ -165,8 +188,10 @@ class MachinePage {
     }
     content += html_topic("Ignored", html_list(ignored));
     content += html_fold("Every check", html_table(check_table(diagnosis_)));
-    content += html_fold("Files that were read", html_list(recognized_phrases(machine_)));
-    content += html_topic("Files in which nothing was recognized", html_list(unread_phrases(machine_)));
+    content +=
+        html_fold("Files that were read", html_list(recognized_phrases(machine_, FileNames::short_names)));
+    content += html_topic("Files in which nothing was recognized",
+                          html_list(unread_phrases(machine_, FileNames::short_names)));
     return content;
   }
 

@@ -9,6 +9,7 @@
 #include "analyzer/rules/core/dcgm_findings.h"
 #include "analyzer/rules/core/earlier_boots.h"
 #include "analyzer/rules/core/log_findings.h"
+#include "analyzer/rules/core/questions.h"
 #include "analyzer/rules/core/root_cause.h"
 #include "analyzer/rules/core/unexplained.h"
 #include "rulegen/ids.h"
@@ -101,30 +102,6 @@ void settle_failures(CheckTally& tally, const Diagnosis& diagnosis) {
   }
 }
 
-void list_open_questions(Diagnosis& diagnosis) {
-  for (const CheckTally& tally : diagnosis.checks) {
-    for (const Missing& reason : tally.reasons) {
-      add_once(diagnosis.unchecked, reason.what);
-      add_once(diagnosis.requests, reason.command);
-    }
-  }
-  std::vector<std::string>& requests = diagnosis.requests;
-  const bool lacks_privilege =
-      std::ranges::count(diagnosis.machine.errors, ErrorType::privilege_missing, &InputError::type) > 0;
-  // The collector has run them all already, but for the one that contacts other hosts.
-  if (diagnosis.machine.host.manifest && diagnosis.machine.errors.empty()) {
-    std::erase_if(requests,
-                  [](const std::string& command) { return command != missing::imex_domain.command; });
-    return;
-  }
-  constexpr size_t most_separate_commands = 3;
-  if (requests.size() > most_separate_commands || std::ranges::count(requests, missing::collector) > 0 ||
-      (lacks_privilege && diagnosis.machine.host.manifest)) {
-    std::erase(requests, missing::collector);
-    diagnosis.requests_without_collector = std::exchange(requests, {std::string(missing::collector)});
-  }
-}
-
 }  // namespace
 
 std::string_view to_string(Verdict verdict) {
@@ -182,6 +159,10 @@ const Diagnosis& Diagnosis::host_of(const Finding& finding) const {
   return host != hosts.end() && name_of(*host) == finding.host ? *host : *this;
 }
 
+bool Diagnosis::has_unexplained_errors() const {
+  return std::ranges::count(findings, code::unexplained_error, &Finding::code) > 0;
+}
+
 Action Diagnosis::action() const {
   Action most_drastic = Action::none;
   for (const Finding& finding : findings) {
@@ -206,8 +187,7 @@ Verdict verdict_of(const Diagnosis& diagnosis) {
   }
   const bool any_passed =
       std::ranges::any_of(diagnosis.checks, [](const CheckTally& tally) { return tally.passed > 0; });
-  const bool is_all_explained =
-      std::ranges::count(diagnosis.findings, code::unexplained_error, &Finding::code) == 0;
+  const bool is_all_explained = !diagnosis.has_unexplained_errors();
   return any_passed && is_all_explained && diagnosis.machine.errors.empty() ? Verdict::clean
                                                                             : Verdict::inconclusive;
 }
@@ -245,6 +225,7 @@ Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& poli
   for (std::vector<Finding>* list : {&diagnosis.findings, &diagnosis.ignored}) {
     for (Finding& finding : *list) {
       add_host_and_times(finding, diagnosis.machine);
+      apply_site_choices(finding, policy);  // again, since joining and history change the action
     }
   }
   for (CheckTally& tally : diagnosis.checks) {
@@ -253,7 +234,7 @@ Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& poli
   for (const std::string_view note : diagnosis.machine.timeline.harmless_notes) {
     add_once(diagnosis.harmless, note);
   }
-  list_open_questions(diagnosis);
+  list_all_that_is_lacking(diagnosis);
   diagnosis.labels = derive_labels(diagnosis.machine);
   diagnosis.verdict = verdict_of(diagnosis);
   return diagnosis;

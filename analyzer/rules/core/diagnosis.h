@@ -47,6 +47,13 @@ struct CheckTally {
   std::string lacking() const;
 };
 
+// What a report asks of the customer.
+struct Questions {
+  std::vector<Missing> commands;  // the most useful first; none where the cause is certain
+  bool offers_collector = false;
+  std::vector<std::string> unchecked;  // what the input lacks, of the hardware that it shows
+};
+
 // The value that every renderer takes.
 struct Diagnosis {
   // With several hosts, that of the first finding, but with the sources and errors of the whole input.
@@ -59,6 +66,7 @@ struct Diagnosis {
   std::vector<std::string> unchecked;                   // what the input lacks
   std::vector<std::string> requests;                    // the fewest commands that would supply it
   std::vector<std::string> requests_without_collector;  // when `requests` is the collector
+  Questions questions;                                  // the part of those that could change the answer
   Labels labels;
   TimeWindow window;
   std::optional<JobSummary> job;
@@ -76,6 +84,9 @@ struct Diagnosis {
 
   // The most drastic among the warnings and errors.
   Action action() const;
+
+  // Whether a log has serious lines that no rule knows, which deny the all-clear.
+  bool has_unexplained_errors() const;
 
   // All that followed from the finding at this position, directly or not.
   std::vector<const Finding*> consequences_of(size_t position) const;

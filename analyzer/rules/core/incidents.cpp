@@ -194,7 +194,7 @@ void pass_on_quiet_log(const Machine& machine, DeviceRole subject, Verdicts& out
 }
 
 std::string times_if_repeated(uint64_t count) {
-  return count > 1 ? fmt::format(", {} times", count) : "";
+  return count > 2 ? fmt::format(", {} times", count) : count == 2 ? ", twice" : "";
 }
 
 }  // namespace topotriage

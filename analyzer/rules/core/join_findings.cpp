@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "analyzer/rules/core/finding_builder.h"
+#include "analyzer/rules/core/sentences.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {
@@ -53,11 +54,11 @@ void absorb_finding(Finding& lead, Finding other) {
     lead.reason = other.reason;
   }
   if (is_of_latest_boot(lead) && !is_of_latest_boot(other)) {
-    lead.message += " The log shows it in an earlier boot too.";
+    lead.message = with_new_sentences(lead.message, "It also happened in an earlier boot.");
     return;
   }
-  if (!contains(lead.message, other.message) && lead.message.size() < longest_message) {
-    lead.message += (lead.message.ends_with('.') ? " " : ". ") + other.message;
+  if (lead.message.size() < longest_message) {
+    lead.message = with_new_sentences(lead.message, other.message);
   }
   if (is_other_leading) {
     FindingBuilder(lead).affect(other.devices);
@@ -128,13 +129,15 @@ void say_when_it_happened(Finding& finding) {
   const std::string when =
       boots.size() == 1 ? "an earlier boot" : fmt::format("{} earlier boots", boots.size());
   if (is_in_latest) {
-    finding.message += fmt::format(" It also happened in {}.", when);
+    finding.message = with_new_sentences(finding.message, fmt::format("It also happened in {}.", when));
     return;
   }
   finding.message += fmt::format(" This was in {}{}.", when,
                                  finding.is_history ? ", and has not happened in the latest one" : "");
   if (finding.is_history && boots.size() == 1) {
-    finding.fix = "Nothing at once. If it comes back: " + finding.fix;
+    if (!finding.fix.starts_with("Nothing")) {
+      finding.fix = "Nothing at once. If it comes back: " + finding.fix;
+    }
     finding.action = Action::none;
   }
 }

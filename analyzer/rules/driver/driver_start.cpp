@@ -166,7 +166,7 @@ size_t known_gpu_count(const Machine& machine) {
 void report_init_failure(const Machine& machine, const Incident& incident, Verdicts& out) {
   const size_t cards = incident.cards();
   const std::string gpus = cards < 2    ? "the GPU"
-                           : cards == 2 ? "both GPUs"
+                           : cards == 2 ? "either GPU"
                                         : fmt::format("all {} GPUs", cards);
   const FindingBuilder finding =
       report_failed_start(machine, incident, describe_failed_start(incident, gpus), out)

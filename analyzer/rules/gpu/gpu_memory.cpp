@@ -60,11 +60,11 @@ bool report_uncorrectable_errors(const Gpu& gpu, GpuVerdicts& verdicts) {
     return false;
   }
   const uint64_t lifetime = count_ecc_errors(gpu, over_lifetime);
-  const std::string history = lifetime > recent ? fmt::format(", {} in the GPU's life", lifetime) : "";
+  const std::string history = lifetime > recent ? fmt::format(", and {} in its life", lifetime) : "";
   const bool is_beyond_repair = raised_flag(gpu, GpuField::remap_failed).has_value();
   const FindingBuilder finding =
       verdicts
-          .fail(gpu, fmt::format("{} since the driver was loaded{}.{}",
+          .fail(gpu, fmt::format("The GPU has had {} since the driver was loaded{}.{}",
                                  count_of(recent, "uncorrectable ECC error"), history,
                                  is_beyond_repair ? " Its repair has failed." : ""))
           .brief("uncorrectable ECC errors")

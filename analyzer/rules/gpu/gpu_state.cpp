@@ -177,7 +177,7 @@ void check_gpu_needs_no_reset(const Machine& machine, Verdicts& out) {
     if (action && action->value != "None") {
       report_asked_recovery(*gpu, *action, verdicts);
     } else if (const auto refusal = gpu->readings.get(GpuField::refuses_until_reset)) {
-      verdicts.fail(*gpu, "Queries are refused until the GPU is reset.").cite(refusal->evidence);
+      verdicts.fail(*gpu, "The driver refuses queries until the GPU is reset.").cite(refusal->evidence);
     } else if (const auto required = raised_flag(*gpu, GpuField::reset_required)) {
       verdicts.fail(*gpu, "The driver says that the GPU needs a reset.").cite(*required);
     } else if (const auto recommended = raised_flag(*gpu, GpuField::drain_and_reset)) {

@@ -66,10 +66,10 @@ void report_other_xid(const Machine& machine, const Incident& incident, Verdicts
   const int number = incident.first().code.value_or(0);
   const XidEntry* entry = find_xid(number);
   const Severity severity = severity_of_other_xid(entry);
-  const FindingBuilder finding =
-      report_incident(machine, incident, severity, out)
-          .brief(fmt::format("Xid {}", number))
-          .say("Xid {}{}. {}", number, times_if_repeated(incident.count()), xid_meaning(number));
+  const FindingBuilder finding = report_incident(machine, incident, severity, out)
+                                     .brief(fmt::format("Xid {}", number))
+                                     .say("The driver logged Xid {}{}. {}", number,
+                                          times_if_repeated(incident.count()), xid_meaning(number));
   if (incident.has_recurred()) {
     // What came in boot after boot is not over because the latest one has been spared so far.
     finding.rate(std::max(finding.finding().severity, std::min(severity, Severity::warning)));

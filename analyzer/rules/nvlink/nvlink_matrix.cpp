@@ -183,8 +183,8 @@ void check_peers_share_a_socket(const Machine& machine, Verdicts& out) {
     return;
   }
   const auto first_row = std::ranges::find(matrix.gpus, matrix.sys_pairs[0].first) - matrix.gpus.begin();
-  const std::string which = matrix.sys_pairs.size() == pairs && pairs > 1
-                                ? "All pairs of GPUs"
+  const std::string which = matrix.sys_pairs.size() == pairs
+                                ? (pairs > 1 ? "All pairs of GPUs" : "The two GPUs")
                                 : fmt::format("{} of {} ({})", matrix.sys_pairs.size(),
                                               count_of(pairs, "GPU pair"), describe_far_peers(matrix));
   out.fail(Subject::host(), matrix.sys_pairs.size())

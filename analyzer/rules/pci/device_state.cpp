@@ -24,7 +24,7 @@ void report_dead_part(const PciDevice& part, size_t dead_devices, const Machine&
   const FindingBuilder finding =
       out.fail(part.address, dead_devices).brief("no answer on PCI").cite(part.reads_all_ones->evidence);
   if (part.kind != DeviceKind::bridge) {
-    finding.say("Its config space reads all ones: it has lost power or its link.");
+    finding.say("The device's config space reads all ones: it has lost power or its link.");
     return;
   }
   std::vector<Address> cut_off;
@@ -70,7 +70,7 @@ void check_gpus_answer_on_bus(const Machine& machine, Verdicts& out) {
   for (const PciDevice* gpu : machine.pci.of_kind(DeviceKind::gpu)) {
     if (gpu->is_dead()) {
       out.fail(gpu->address)
-          .say("Its config space reads all ones, so it does not answer on the bus.")
+          .say("The GPU's config space reads all ones, so it does not answer on the bus.")
           .cite(gpu->reads_all_ones->evidence);
     } else if (gpu->reads_all_ones) {
       out.pass();

@@ -74,7 +74,7 @@ Diagnosis with_hostile_fields(Diagnosis diagnosis) {
   diagnosis.findings = {finding, finding};
   diagnosis.findings.back().caused_by = 0;
   diagnosis.verdict = Verdict::fault;
-  diagnosis.harmless = diagnosis.unchecked = diagnosis.requests = {text};
+  diagnosis.harmless = diagnosis.unchecked = diagnosis.requests = diagnosis.questions.unchecked = {text};
   return diagnosis;
 }
 

@@ -43,7 +43,7 @@ TEST_CASE("each report leads with the cause and names the part") {
 
   const std::string text = text_report(diagnosis);
   const std::vector<std::string_view> lines = split(text, '\n');
-  CHECK(lines.at(1).starts_with("FAULT    1 root cause, 1 warning"));
+  CHECK(lines.at(1).starts_with("FAULT    We found 1 root cause and 1 warning."));
   CHECK(lines.at(3) == "error    gpu-off-bus   GPU 4   0000:9b:00.0   serial " + serial + "   slot 5");
   CHECK(contains(text, "Xid 45 on 7 GPUs"));
   CHECK_FALSE(contains(text, "nvswitch-fatal-error"));

@@ -67,7 +67,7 @@ TEST_CASE("a site's entry makes a finding, with its captures as text") {
       dmesg_line(5, "cdu: pump $(id) has stalled") + dmesg_line(9, "cdu: pump $(id) has stalled");
   const Diagnosis diagnosis = diagnose_by(*rulebook, log);
   const Finding& finding = finding_of(diagnosis, "site-pump-stalled");
-  CHECK(finding.message == "Pump $(id) stalled, 2 times.");
+  CHECK(finding.message == "Pump $(id) stalled, twice.");
   CHECK(finding.commands == Codes{"pumpctl show '$(id)'"});
   CHECK(diagnosis.verdict == Verdict::fault);
   CHECK(alarms(diagnose_text(log)).empty());

@@ -157,8 +157,11 @@ std::string findings_markdown(const Diagnosis& diagnosis) {
 std::string job_markdown(const Diagnosis& diagnosis) {
   std::string answers;
   for (const auto& [label, answer] : job_answers(diagnosis)) {
-    answers += fmt::format("- **{}{}:** {}\n", static_cast<char>(label.front() - 'a' + 'A'), label.substr(1),
-                           escape_markdown(answer));
+    // What happened and what to do follow in full.
+    if (label == "where" || label == "blames") {
+      answers +=
+          fmt::format("- **{}:** {}\n", label == "where" ? "Where" : "At fault", escape_markdown(answer));
+    }
   }
   const std::string account = markdown_table(account_table(*diagnosis.job));
   return (answers.empty() ? "" : answers + "\n") + (account.empty() ? "" : account + "\n");
@@ -210,7 +213,8 @@ std::string questions_markdown(const Diagnosis& diagnosis) {
   std::string text;
   if (!questions.commands.empty()) {
     text += fmt::format("Please run {}{} and send us the output:\n\n",
-                        questions.commands.size() == 1 ? "this" : "these", where);
+                        questions.commands.size() == 1 ? "this" : "these",
+                        escape_markdown(where_to_run_commands(diagnosis)));
     text += code_block(commands_to_ask_for(questions), "sh");
   }
   if (questions.offers_collector) {

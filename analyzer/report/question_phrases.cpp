@@ -29,4 +29,8 @@ std::string where_to_ask_phrase(const Diagnosis& diagnosis) {
   return !diagnosis.hosts.empty() && name ? " on " + *name : "";
 }
 
+std::string where_to_run_commands(const Diagnosis& diagnosis) {
+  return diagnosis.job && !diagnosis.job->has_machine ? "" : where_to_ask_phrase(diagnosis);
+}
+
 }  // namespace topotriage

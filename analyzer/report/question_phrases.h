@@ -17,4 +17,7 @@ std::vector<std::string> collector_commands();
 // " on node07", where the input has several hosts; else empty.
 std::string where_to_ask_phrase(const Diagnosis& diagnosis);
 
+// The same, but empty for a job alone, whose commands ask the scheduler.
+std::string where_to_run_commands(const Diagnosis& diagnosis);
+
 }  // namespace topotriage

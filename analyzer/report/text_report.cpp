@@ -254,16 +254,17 @@ class TextReport {
     } else if (!unchecked.empty()) {
       label("Unchecked").wrap(list_in_words(unchecked, unchecked.size()));
     }
-    const std::string where = where_to_ask_phrase(diagnosis_);
+    const std::string where = where_to_run_commands(diagnosis_);
     const bool has_commands = !questions.commands.empty();
     if (has_commands && !where.empty()) {
       label("Ask for").wrap(fmt::format("the output of this{}:", where));
     }
     write_commands(where.empty() ? "Ask for" : "", commands_to_ask_for(questions));
     if (questions.offers_collector) {
+      const std::string host = where_to_ask_phrase(diagnosis_);
       label(has_commands ? "  or for" : "Ask for")
           .wrap(fmt::format("a bundle: `topotriage collector` prints the script, to run as root{}",
-                            where.empty() ? " on the machine" : where));
+                            host.empty() ? " on the machine" : host));
     }
   }
 

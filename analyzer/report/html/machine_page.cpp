@@ -162,8 +162,8 @@ class MachinePage {
     const std::string where = where_to_ask_phrase(diagnosis_);
     Markup content;
     if (!questions.commands.empty()) {
-      content += markup("<p>Please run this{} and send the output.</p>\n{}", where,
-                        html_commands(commands_to_ask_for(questions)));
+      content += markup("<p>Please run this{} and send the output.</p>\n{}",
+                        where_to_run_commands(diagnosis_), html_commands(commands_to_ask_for(questions)));
     }
     if (questions.offers_collector) {
       content += markup(

@@ -76,7 +76,9 @@ void say_what_was_logged(const BmcFaults& faults, const FindingBuilder& finding)
     return;
   }
   finding.say("The BMC logged {}{}{} {}.", quoted,
-              faults.size() == 1 && times > 1 ? fmt::format(" {} times", times) : "",
+              faults.size() != 1 || times < 2 ? ""
+              : times == 2                    ? " twice"
+                                              : fmt::format(" {} times", times),
               times > 1 ? ", last" : "",
               latest->when.local ? "on " + bmc_time_phrase(latest->when) : "while its clock was not set");
 }

@@ -99,7 +99,7 @@ Culprit culprit_among_printers(const JobFailure& failure, const std::vector<JobF
     name_culprit(ahead, sightings, job, culprit);
     culprit.reasoning += fmt::format(" The first was on {}.", ahead);
   } else if (is_on_most_hosts(hosts.size(), job)) {
-    culprit.reasoning += " What most hosts show is the fault of none.";
+    culprit.reasoning += " Most hosts show it, so no one host is to blame.";
   } else if (!hosts.empty()) {
     for (const Sighting& one : sightings) {
       const HostName& host = one.printer->host;

@@ -80,7 +80,7 @@ void report_limited_links(const Machine& machine, bool wants_width, Verdicts& ou
     const bool is_odd = leads[{card.vendor_id, card.device_id}] > 0 && !(is_nic && width == 2);
     const FindingBuilder finding =
         report_incident(machine, incident, is_odd ? Severity::warning : Severity::info, out);
-    finding.say("At boot the link at {} held it to {} GT/s x{}; it can do {} GT/s x{}. {}",
+    finding.say("At boot the link at {} held the device to {} GT/s x{}; it can do {} GT/s x{}. {}",
                 logged_detail(event, "link_at"), speed, width, logged_number(event, "best_speed"),
                 logged_number(event, "best_width"),
                 is_odd ? "Most cards of its model have no such limit." : "The slot may be built that way.");

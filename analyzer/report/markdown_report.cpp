@@ -38,8 +38,8 @@ std::vector<std::string> steps_of_fix(std::string_view fix) {
   std::vector<std::string> steps;
   for (const std::string_view sentence : sentences_of(fix)) {
     const auto begins_with = [&](std::string_view start) { return sentence.starts_with(start); };
-    constexpr std::array<std::string_view, 9> sequels = {"It ", "That ", "This ",  "They ",    "The ",
-                                                         "A ",  "An ",   "If not", "Otherwise"};
+    constexpr std::array sequels = {"It ", "That ",  "This ",     "They ",  "The ",    "A ",
+                                    "An ", "If not", "Otherwise", "Until ", "Mostly ", "Or "};
     if (!steps.empty() && std::ranges::any_of(sequels, begins_with)) {
       steps.back() += fmt::format(" {}", sentence);
     } else {
@@ -116,8 +116,7 @@ std::string finding_markdown(const Diagnosis& diagnosis, size_t position) {
     text += fmt::format(" This was logged {} {}.", contains(when, " to ") ? "from" : "on", when);
   }
   if (const std::string consequences = consequences_phrase(diagnosis, position); !consequences.empty()) {
-    text += fmt::format(" These followed from it, and need no fix of their own: {}.",
-                        escape_markdown(consequences));
+    text += fmt::format(" These followed from it: {}.", escape_markdown(consequences));
   }
   text += "\n\n";
   // A vendor may have to replace or reseat these.
@@ -171,8 +170,8 @@ std::string opening_markdown(const Diagnosis& diagnosis) {
   const std::string subtitle = escape_markdown(subtitle_phrase(diagnosis));
   std::string text = fmt::format("## {}: {}\n\n", escape_markdown(title_phrase(diagnosis, "Diagnosis")),
                                  to_string(diagnosis.verdict));
-  text += subtitle.empty() ? "We have read what you sent. "
-                           : fmt::format("We have read what you sent ({}). ", subtitle);
+  text += fmt::format("We have read what you sent{}{}. ", diagnosis.job ? " about the job" : "",
+                      subtitle.empty() ? "" : fmt::format(" ({})", subtitle));
   text += verdict_sentences(diagnosis) + "\n\n";
   if (diagnosis.job) {
     text += job_markdown(diagnosis);

@@ -25,18 +25,26 @@ std::string model_of_all_gpus(const Machine& machine) {
     const std::string name = gpu.name.value_or(device == nullptr ? "" : device->model);
     std::string_view model = name;
     consume(model, "NVIDIA ");
-    models.emplace(model);
+    models.emplace(contains(model, "...") ? "" : model);  // the table cuts long names
   }
   models.erase("");
   return models.size() == 1 ? *models.begin() : "";
 }
 
+// Desktop boards often leave the firmware's placeholder in.
+std::string product_name_of(const Host& host) {
+  const std::string product = host.product.value_or("");
+  return contains(product, "System Product Name") || contains(to_lower(product), "to be filled") ? ""
+                                                                                                 : product;
+}
+
 std::string hardware_phrase(const Machine& machine) {
   const size_t seen = machine.gpus.all.size();
   const size_t count = std::max(seen, static_cast<size_t>(machine.gpus.total.value_or(0)));
-  const bool is_counted = count > 0 && (machine.pci.is_complete || machine.gpus.total || machine.matrix);
+  const bool is_counted = count > 0 && (machine.pci.is_complete || (machine.pci.has_hierarchy && count > 1) ||
+                                        machine.gpus.total || machine.matrix);
   const bool has_cards = machine.platform.mount == GpuMount::card;
-  const std::string product = machine.host.product.value_or("");
+  const std::string product = product_name_of(machine.host);
   const std::string name = has_cards ? product : machine.platform.name.value_or(product);
   const std::string model = has_cards || !machine.platform.name ? model_of_all_gpus(machine) : "";
   std::string gpus = model;

@@ -247,12 +247,12 @@ class TextReport {
   void write_questions() {
     const Questions& questions = diagnosis_.questions;
     // Beside a fault, a long list would bury it.
-    constexpr size_t most_beside_a_fault = 3;
     const std::vector<std::string>& unchecked = questions.unchecked;
-    if (diagnosis_.verdict >= Verdict::warning && unchecked.size() > most_beside_a_fault) {
-      label("Unchecked").wrap("What the input does not show; --verbose lists it.");
-    } else if (!unchecked.empty()) {
-      label("Unchecked").wrap(list_in_words(unchecked, unchecked.size()));
+    const size_t most_shown = diagnosis_.verdict >= Verdict::warning ? 2 : unchecked.size();
+    if (!unchecked.empty()) {
+      label("Unchecked")
+          .wrap(list_in_words(unchecked, most_shown) +
+                (unchecked.size() > most_shown ? "; see --verbose" : ""));
     }
     const std::string where = where_to_run_commands(diagnosis_);
     const bool has_commands = !questions.commands.empty();

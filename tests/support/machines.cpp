@@ -26,11 +26,24 @@ Files fixture_files(std::string_view name) {
   return files;
 }
 
+namespace {
+
+std::string platform_outline(const Machine& machine) {
+  const Host& host = machine.host;
+  return fmt::format("{}, {}, {}", machine.platform.name.value_or(host.product.value_or("")),
+                     !host.is_guest   ? ""
+                     : *host.is_guest ? "guest"
+                                      : "bare metal",
+                     host.driver_version ? host.driver_version->value : "");
+}
+
+}  // namespace
+
 std::string outline_of(const Diagnosis& diagnosis) {
   const Machine& machine = diagnosis.machine;
-  std::string outline =
-      fmt::format("{}; {}; {}; {} devices, {} GPUs\n", to_string(diagnosis.verdict), machine_phrase(machine),
-                  topology_sentences(machine), machine.pci.devices.size(), machine.gpus.all.size());
+  std::string outline = fmt::format("{}; {}; {}; {} devices, {} GPUs\n", to_string(diagnosis.verdict),
+                                    platform_outline(machine), topology_sentences(machine),
+                                    machine.pci.devices.size(), machine.gpus.all.size());
   for (const Finding& finding : diagnosis.findings) {
     outline += fmt::format("{} {}\n", finding.code.name, fmt::join(finding.devices, " "));
   }

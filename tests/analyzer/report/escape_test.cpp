@@ -135,6 +135,7 @@ void check_markdown_is_inert(std::string_view output) {
   check_is_inert(output);
   std::string_view fence;
   for (std::string_view line : split(output, '\n')) {
+    line = trim_left(line);  // a block inside a numbered step is indented
     const std::string_view ticks = consume_while(line, [](char c) { return c == '`'; });
     if (fence.empty() && ticks.size() >= 3) {
       fence = ticks;

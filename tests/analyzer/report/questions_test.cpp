@@ -5,6 +5,7 @@
 #include "analyzer/report/text_report.h"
 #include "parsers/facts/text.h"
 #include "tests/support/fabric_inputs.h"
+#include "tests/support/kernel_samples.h"
 #include "tests/support/machines.h"
 
 namespace topotriage {
@@ -60,14 +61,8 @@ TEST_CASE("nothing is asked where the cause is certain, or a whole bundle was se
 }
 
 TEST_CASE("a finding that is history keeps the action that a site gave its code") {
-  const Machine machine =
-      diagnose_text(
-          "Mar 03 09:00:00 rack3 kernel: Linux version 6.8.0-45-generic (gcc) #45 SMP\n"
-          "Mar 03 09:10:00 rack3 kernel: NVRM: Xid (PCI:0000:3b:00): 31, pid=7, name=python\n"
-          "Mar 03 10:00:00 rack3 kernel: Linux version 6.8.0-45-generic (gcc) #45 SMP\n"
-          "Mar 03 10:00:09 rack3 kernel: NVRM: loading NVIDIA UNIX x86_64 Kernel Module  "
-          "550.90.07  Fri May 31 09:35:42 UTC 2024\n")
-          .machine;
+  const std::string fault = dmesg_line(600, "NVRM: Xid (PCI:0000:3b:00): 31, pid=7, name=python");
+  const Machine machine = diagnose_text(quiet_boot() + fault + quiet_boot()).machine;
   const std::string code = "application-fault";
   REQUIRE(finding_of(diagnose(machine, builtin_rulebook()), code).is_history);
   CHECK(finding_of(diagnose(machine, builtin_rulebook()), code).action == Action::none);

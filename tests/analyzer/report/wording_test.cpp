@@ -11,6 +11,7 @@
 #include "analyzer/report/text_report.h"
 #include "analyzer/rules/core/sentences.h"
 #include "parsers/facts/text.h"
+#include "tests/support/fabric_inputs.h"
 #include "tests/support/machines.h"
 
 namespace topotriage {
@@ -109,8 +110,7 @@ TEST_CASE("a date with no year names its month") {
 TEST_CASE("the headline says why there is no all-clear") {
   const Diagnosis unexplained = diagnose_text("[   71.5] mlx5_core 0000:4c:00.0: frobnication failed\n");
   CHECK(contains(verdict_sentences(unexplained), "serious lines that no rule explains"));
-  const Diagnosis fragment =
-      diagnose_text("GPU 0: NVIDIA L4 (UUID: GPU-11111111-2222-3333-4444-555555555555)\n");
+  const Diagnosis fragment = diagnose_text(fabric_inputs::unit_status("inactive (dead)", "nvidia-imex"));
   CHECK(contains(verdict_sentences(fragment), "shows too little"));
 }
 

@@ -17,7 +17,7 @@ TEST_CASE("a site's policy changes the verdict, and an ignored finding is still 
   CHECK(all_ignored.verdict == Verdict::clean);
   CHECK(all_ignored.ignored.size() == 2);
   CHECK(tally_of(all_ignored, code).ignored == 2);
-  CHECK(contains(text_report(all_ignored), "2 findings ignored"));
+  CHECK(contains(text_report(all_ignored), "2 findings were ignored"));
 
   const Diagnosis one_ignored = diagnose(machine, builtin_rulebook(), {.ignores = {{code, first}}});
   CHECK(alarms(one_ignored) == Codes{code});

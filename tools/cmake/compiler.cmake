@@ -6,6 +6,7 @@ if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   add_compile_options(-Wno-deprecated-declarations) # inside the stable_sort of libstdc++ 12
 else()
   add_compile_options(-Wno-restrict) # g++ 12 sees an overlap in "literal" + std::string
+  add_compile_options(-Wno-maybe-uninitialized) # and an unset value in a std::optional that was tested
 endif()
 if(TOPOTRIAGE_WERROR)
   add_compile_options(-Werror)

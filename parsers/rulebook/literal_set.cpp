@@ -11,27 +11,27 @@
 namespace topotriage {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "a shift drops the last two of eight bytes");
+static_assert(std::endian::native == std::endian::little, "a shift drops the last of eight bytes");
 
 constexpr size_t hashed_bytes = 6;
 constexpr size_t search_step = LiteralSet::shortest_literal - hashed_bytes + 1;
 constexpr int bit_table_bits = 19;
 constexpr int chain_table_bits = 12;
 
-// The first six of `available` bytes, of which eight are quickest to load.
-template <size_t available>
-uint64_t six_bytes_at(const char* bytes) {
-  if constexpr (available >= sizeof(uint64_t)) {
-    uint64_t word = 0;
-    std::memcpy(&word, bytes, sizeof(word));
-    return word << 16;
-  } else {
-    uint32_t first = 0;
-    uint16_t second = 0;
-    std::memcpy(&first, bytes, sizeof(first));
-    std::memcpy(&second, bytes + sizeof(first), sizeof(second));
-    return (uint64_t{first} << 16) | (uint64_t{second} << 48);
+// Eight bytes are quickest to load. The shift drops those that are not hashed.
+uint64_t hashed_bytes_at(const char* bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof(word));
+  return word << (8 * (sizeof(word) - hashed_bytes));
+}
+
+// The same, where fewer than eight may be left.
+uint64_t hashed_bytes_near_end(const char* bytes) {
+  uint64_t word = 0;
+  for (size_t i = 0; i < hashed_bytes; ++i) {
+    word = (word >> 8) | (uint64_t{static_cast<uint8_t>(bytes[i])} << 56);
   }
+  return word;
 }
 
 uint64_t hash_of_bytes(uint64_t bytes, int bits) {
@@ -82,7 +82,7 @@ LiteralSet::LiteralSet(const std::vector<std::string_view>& literals)
     // Wherever a literal lies in the text, the search steps on one of two neighbouring anchors.
     const size_t first_anchor = rarest_window(literal);
     for (size_t anchor = first_anchor; anchor < first_anchor + search_step; ++anchor) {
-      const uint64_t bytes = six_bytes_at<hashed_bytes>(&literal[anchor]);
+      const uint64_t bytes = hashed_bytes_near_end(&literal[anchor]);
       const uint64_t bit = hash_of_bytes(bytes, bit_table_bits);
       bits_[bit / 64] |= uint64_t{1} << (bit % 64);
       uint16_t& chain = chains_[hash_of_bytes(bytes, chain_table_bits)];
@@ -92,34 +92,35 @@ LiteralSet::LiteralSet(const std::vector<std::string_view>& literals)
   }
 }
 
-inline bool LiteralSet::may_hold(uint64_t bytes) const {
-  const uint64_t bit = hash_of_bytes(bytes, bit_table_bits);
-  return (bits_[bit / 64] >> (bit % 64) & 1) != 0;
-}
-
 // Out of line, so that the loop around it keeps all in registers.
 [[gnu::noinline]] void LiteralSet::find_at(std::string_view text, size_t at, uint64_t bytes,
                                            std::vector<size_t>& found) const {
   for (size_t link = chains_[hash_of_bytes(bytes, chain_table_bits)]; link != 0; link = entries_[link].next) {
     const Entry& entry = entries_[link];
-    if (entry.bytes == bytes && at >= entry.anchor &&
-        text.substr(at - entry.anchor).starts_with(entry.literal)) {
+    const size_t start = at - entry.anchor;
+    const size_t end = start + entry.literal.size();
+    // Most near misses differ at the end, which is cheaper to see than to call memcmp.
+    if (entry.bytes == bytes && at >= entry.anchor && end <= text.size() && text[end - 1] == entry.literal.back() &&
+        std::memcmp(&text[start], entry.literal.data(), entry.literal.size()) == 0) {
       found.push_back(entry.position);
     }
   }
 }
 
 void LiteralSet::find_all(std::string_view text, std::vector<size_t>& found) const {
-  constexpr size_t word_size = sizeof(uint64_t);
+  const auto may_hold = [bits = bits_.data()](uint64_t bytes) {
+    const uint64_t bit = hash_of_bytes(bytes, bit_table_bits);
+    return (bits[bit / 64] >> (bit % 64) & 1) != 0;
+  };
+  const size_t end_of_words = text.size() < sizeof(uint64_t) ? 0 : text.size() - sizeof(uint64_t) + 1;
   size_t at = 0;
-#pragma GCC unroll 4
-  for (; at + word_size <= text.size(); at += search_step) {
-    if (const uint64_t bytes = six_bytes_at<word_size>(text.data() + at); may_hold(bytes)) [[unlikely]] {
+  for (; at < end_of_words; at += search_step) {
+    if (const uint64_t bytes = hashed_bytes_at(text.data() + at); may_hold(bytes)) [[unlikely]] {
       find_at(text, at, bytes, found);
     }
   }
-  if (at + hashed_bytes <= text.size()) {
-    if (const uint64_t bytes = six_bytes_at<hashed_bytes>(text.data() + at); may_hold(bytes)) {
+  for (; at + hashed_bytes <= text.size(); at += search_step) {
+    if (const uint64_t bytes = hashed_bytes_near_end(text.data() + at); may_hold(bytes)) [[unlikely]] {
       find_at(text, at, bytes, found);
     }
   }

@@ -32,7 +32,6 @@ class LiteralSet {
     uint16_t next = 0;    // in its chain; 0 ends it
   };
 
-  bool may_hold(uint64_t bytes) const;
   void find_at(std::string_view text, size_t at, uint64_t bytes, std::vector<size_t>& found) const;
 
   std::vector<uint64_t> bits_;

@@ -25,7 +25,7 @@ foreach(name bz2 lzma zstd lz4 nettle acl z)
 endforeach()
 if(EXISTS /etc/debian_version AND EXISTS ${archive_folder}/libarchive.a AND archive_folder MATCHES "^/usr/lib"
    AND NOT static_archive MATCHES NOTFOUND)
-  set(ARCHIVE ${static_archive} -Wl,--gc-sections
+  set(ARCHIVE ${static_archive} -Wl,--gc-sections -Wl,--undefined=archive_read_support_format_empty
               -Wl,--defsym=archive_read_support_format_xar=archive_read_support_format_empty)
 elseif(TOPOTRIAGE_STATIC)
   message(FATAL_ERROR "The static build needs Debian's or Ubuntu's libarchive.a and its libraries: ${static_archive}")

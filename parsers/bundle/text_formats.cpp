@@ -9,7 +9,6 @@
 #include "parsers/rulebook/literal_set.h"
 
 namespace topotriage {
-namespace {
 
 // The formats' openings, arranged once for quick search. A format is its position in all_formats().
 struct OpeningIndex {
@@ -42,6 +41,8 @@ struct OpeningIndex {
   std::vector<size_t> tested;
 };
 
+namespace {
+
 const OpeningIndex& opening_index() {
   static const OpeningIndex index;
   return index;
@@ -56,7 +57,7 @@ bool wants_every_line(const Format& format) {
 }  // namespace
 
 TextFormats::TextFormats(TextContext& context)
-    : context_(context), log_(context), readers_(all_formats().size()) {
+    : index_(opening_index()), context_(context), log_(context), readers_(all_formats().size()) {
   for (size_t format = 0; format < readers_.size(); ++format) {
     if (wants_every_line(all_formats()[format])) {
       wake(format, std::numeric_limits<uint64_t>::max());
@@ -91,7 +92,7 @@ const Format* TextFormats::offer(const Line& line, bool is_stamped) {
 }
 
 const Format* TextFormats::offer_to_formats(const Line& line, bool is_stamped) {
-  const std::vector<Format>& formats = opening_index().formats;
+  const std::vector<Format>& formats = index_.formats;
   const std::optional<size_t> last_taker = std::exchange(last_taker_, std::nullopt);
   if (last_taker && read(*last_taker, line)) {
     return &formats[*last_taker];
@@ -121,41 +122,39 @@ bool TextFormats::may_want_log_line(const Line& line) {
 }
 
 void TextFormats::wake_by_cues(const Line& line, bool is_stamped) {
-  const OpeningIndex& index = opening_index();
   cues_found_.clear();
   constexpr size_t shortest_date = 15;
   const bool starts_with_date = is_stamped && line.text.size() > shortest_date && line.text.front() != '[';
-  index.cues->find_all(line.text.substr(starts_with_date ? shortest_date : 0), cues_found_);
+  index_.cues->find_all(line.text.substr(starts_with_date ? shortest_date : 0), cues_found_);
   if (cues_found_.empty()) {
     return;
   }
   for (const size_t cue : cues_found_) {
-    if (cue < index.rule_cues) {
+    if (cue < index_.rule_cues) {
       continue;
     }
-    const size_t format = index.format_of_cue[cue - index.rule_cues];
-    if (index.formats[format].opening.is_in_logs) {
+    const size_t format = index_.format_of_cue[cue - index_.rule_cues];
+    if (index_.formats[format].opening.is_in_logs) {
       wake(format, line.number);
     } else if (!is_stamped) {
       wake(format, line.number + listing_reach);
     }
   }
-  std::erase_if(cues_found_, [&](size_t cue) { return cue >= index.rule_cues; });
+  std::erase_if(cues_found_, [&](size_t cue) { return cue >= index_.rule_cues; });
 }
 
 void TextFormats::wake_by_start(const Line& line) {
-  const OpeningIndex& index = opening_index();
   const Line unindented{trim_left(line.text), line.number};
   if (unindented.text.empty()) {
     return;
   }
-  for (const auto& start : index.starts_by_first_byte[static_cast<uint8_t>(unindented.text.front())]) {
+  for (const auto& start : index_.starts_by_first_byte[static_cast<uint8_t>(unindented.text.front())]) {
     if (unindented.text.starts_with(start.text)) {
       wake(start.format, line.number + listing_reach);
     }
   }
-  for (const size_t format : index.tested) {
-    if (index.formats[format].opening.test(context_, unindented)) {
+  for (const size_t format : index_.tested) {
+    if (index_.formats[format].opening.test(context_, unindented)) {
       wake(format, line.number + listing_reach);
     }
   }
@@ -163,13 +162,13 @@ void TextFormats::wake_by_start(const Line& line) {
 
 void TextFormats::wake(size_t format, uint64_t until) {
   uint64_t& of_its_kind =
-      opening_index().formats[format].opening.is_in_logs ? logs_offered_until_ : listings_offered_until_;
+      index_.formats[format].opening.is_in_logs ? logs_offered_until_ : listings_offered_until_;
   of_its_kind = std::max(of_its_kind, until);
   readers_[format].offered_until = std::max(readers_[format].offered_until, until);
 }
 
 bool TextFormats::read(size_t format, const Line& line) {
-  const Format& described = opening_index().formats[format];
+  const Format& described = index_.formats[format];
   Reader& reader = readers_[format];
   if (!reader.parser) {
     reader.parser = described.by_text(context_);

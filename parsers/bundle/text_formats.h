@@ -12,6 +12,8 @@
 
 namespace topotriage {
 
+struct OpeningIndex;
+
 // The parsers of one text file. Decides which of them see each line, and makes them as they are needed. The
 // log reader sees every line.
 class TextFormats {
@@ -47,6 +49,7 @@ class TextFormats {
   void wake(size_t format, uint64_t until);
   bool read(size_t format, const Line& line);
 
+  const OpeningIndex& index_;
   TextContext& context_;
   LogReader log_;
   std::vector<Reader> readers_;  // in the order of all_formats()

@@ -13,7 +13,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "a shift drops the last of eight bytes");
 
-constexpr size_t hashed_bytes = 6;
+constexpr size_t hashed_bytes = 5;
 constexpr size_t search_step = LiteralSet::shortest_literal - hashed_bytes + 1;
 constexpr int bit_table_bits = 19;
 constexpr int chain_table_bits = 12;
@@ -79,7 +79,7 @@ LiteralSet::LiteralSet(const std::vector<std::string_view>& literals)
     if (literal.size() < shortest_literal) {
       throw std::logic_error("cue too short: " + std::string(literal));
     }
-    // Wherever a literal lies in the text, the search steps on one of two neighbouring anchors.
+    // Wherever a literal lies in the text, the search steps on one of three neighbouring anchors.
     const size_t first_anchor = rarest_window(literal);
     for (size_t anchor = first_anchor; anchor < first_anchor + search_step; ++anchor) {
       const uint64_t bytes = hashed_bytes_near_end(&literal[anchor]);
@@ -100,7 +100,8 @@ LiteralSet::LiteralSet(const std::vector<std::string_view>& literals)
     const size_t start = at - entry.anchor;
     const size_t end = start + entry.literal.size();
     // Most near misses differ at the end, which is cheaper to see than to call memcmp.
-    if (entry.bytes == bytes && at >= entry.anchor && end <= text.size() && text[end - 1] == entry.literal.back() &&
+    if (entry.bytes == bytes && at >= entry.anchor && end <= text.size() &&
+        text[end - 1] == entry.literal.back() &&
         std::memcmp(&text[start], entry.literal.data(), entry.literal.size()) == 0) {
       found.push_back(entry.position);
     }

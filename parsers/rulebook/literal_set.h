@@ -25,10 +25,10 @@ class LiteralSet {
 
  private:
   struct Entry {
-    uint64_t bytes = 0;  // the six that are hashed
+    uint64_t bytes = 0;  // the five that are hashed
     std::string_view literal;
     uint32_t position = 0;
-    uint16_t anchor = 0;  // where those six start
+    uint16_t anchor = 0;  // where those five start
     uint16_t next = 0;    // in its chain; 0 ends it
   };
 

@@ -47,7 +47,7 @@ const Format* LogReader::read(const Line& line, const std::vector<size_t>& built
     return read_install_line(line);
   }
   JobLogReader* job = scanned_.job;
-  if (job == nullptr || is_in_listing ||
+  if (job == nullptr || is_in_listing || (is_stamped && storm_prefix_.fits(line)) ||
       (cued_.empty() && !job->is_watching() && line.number > opening_ends_at_)) {
     return read_for_host(line, is_stamped, is_in_listing);
   }
@@ -174,7 +174,7 @@ const Format* LogReader::read_storm(const Line& line, uint64_t lines_above) {
       (has_site_rules_ && std::ranges::any_of(cued_, &Rule::is_site, rule_at))) {
     return nullptr;
   }
-  LogMessage message = read_log_message(line);
+  LogMessage message = storm_prefix_.read(line);
   if (lines_above == 0 || held_->message().line.number < line.number) {
     record_held();
   }

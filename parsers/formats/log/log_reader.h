@@ -9,6 +9,7 @@
 #include "parsers/formats/format.h"
 #include "parsers/formats/log/host_logs.h"
 #include "parsers/formats/log/matched_line.h"
+#include "parsers/formats/log/prefix_memory.h"
 #include "parsers/formats/log/wrapped_lines.h"
 
 namespace topotriage {
@@ -54,6 +55,7 @@ class LogReader {
   HostLogs hosts_;
   bool is_in_install_log_;
   WrappedLines wrapped_;
+  PrefixMemory storm_prefix_;
   std::unique_ptr<MatchedLine> held_ = std::make_unique<MatchedLine>();
   std::unique_ptr<MatchedLine> current_ = std::make_unique<MatchedLine>();
   std::unique_ptr<MatchedLine> joined_ = std::make_unique<MatchedLine>();

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
-#include <utility>
+#include <vector>
 
 #include "parsers/formats/log/boot_tracker.h"
 #include "parsers/formats/log/event_reducer.h"
@@ -56,7 +57,9 @@ class LogState {
   void note_file() { found_.shared_files.insert(context_.source); }
 
   void note_entry(const Rule& rule) {
-    if (std::exchange(last_entry_, &rule) != &rule) {
+    if (rule.position >= is_entry_noted_.size() || !is_entry_noted_[rule.position]) {
+      is_entry_noted_.resize(std::max(is_entry_noted_.size(), rule.position + 1));
+      is_entry_noted_[rule.position] = true;
       found_.entries_read.insert(rule.position);
     }
   }
@@ -114,7 +117,7 @@ class LogState {
   std::set<std::tuple<int, Address, int>> remembered_;
   size_t last_event_ = 0;
   bool is_new_ = false;
-  const Rule* last_entry_ = nullptr;
+  std::vector<bool> is_entry_noted_;
   std::optional<Service> fabric_service_;
   uint64_t fabric_service_line_ = 0;
   int fabric_service_section_ = 0;

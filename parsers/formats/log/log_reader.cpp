@@ -47,7 +47,7 @@ const Format* LogReader::read(const Line& line, const std::vector<size_t>& built
     return read_install_line(line);
   }
   JobLogReader* job = scanned_.job;
-  if (job == nullptr || is_in_listing || (is_stamped && storm_prefix_.fits(line)) ||
+  if (job == nullptr || is_in_listing || (is_stamped && is_cued_for_storms()) ||
       (cued_.empty() && !job->is_watching() && line.number > opening_ends_at_)) {
     return read_for_host(line, is_stamped, is_in_listing);
   }
@@ -167,11 +167,15 @@ const Format* LogReader::read_wanted_line(const Line& line, bool may_go_on, bool
   return is_taken ? &log_format_of(message, rule) : nullptr;
 }
 
+bool LogReader::is_cued_for_storms() const {
+  return std::ranges::any_of(cued_,
+                             [&](size_t position) { return is_for_storms(rulebook_.entries()[position]); });
+}
+
 // These come by the million, so they are neither copied nor held, unless a site has a pattern for them.
 const Format* LogReader::read_storm(const Line& line, uint64_t lines_above) {
   const auto rule_at = [&](size_t position) -> const Rule& { return rulebook_.entries()[position]; };
-  if (std::ranges::none_of(cued_, is_for_storms, rule_at) ||
-      (has_site_rules_ && std::ranges::any_of(cued_, &Rule::is_site, rule_at))) {
+  if (!is_cued_for_storms() || (has_site_rules_ && std::ranges::any_of(cued_, &Rule::is_site, rule_at))) {
     return nullptr;
   }
   LogMessage message = storm_prefix_.read(line);

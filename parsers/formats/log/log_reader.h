@@ -42,6 +42,7 @@ class LogReader {
   bool is_near_start_or_use(const Line& line) const;
   const Format* read_for_host(const Line& line, bool is_stamped, bool is_in_listing);
   const Format* read_wanted_line(const Line& line, bool may_go_on, bool is_in_listing);
+  bool is_cued_for_storms() const;
   const Format* read_storm(const Line& line, uint64_t lines_above);
   const Format* read_wrapped(const Line& rest);
   bool is_better_joined(const MatchedLine::Match& match, const WrappedLines::Joined& joined) const;

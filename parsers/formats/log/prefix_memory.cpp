@@ -11,7 +11,8 @@ bool is_plain_message_start(std::string_view text) {
 }  // namespace
 
 LogMessage PrefixMemory::read(const Line& line) {
-  if (fits(line) && is_plain_message_start(line.text.substr(prefix_.size()))) {
+  if (!prefix_.empty() && line.text.starts_with(prefix_) &&
+      is_plain_message_start(line.text.substr(prefix_.size()))) {
     LogMessage message = first_;
     message.line = line;
     message.host = line.text.substr(host_column_, first_.host.size());

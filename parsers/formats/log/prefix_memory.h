@@ -13,8 +13,6 @@ class PrefixMemory {
   // As read_log_message().
   LogMessage read(const Line& line);
 
-  bool fits(const Line& line) const { return !prefix_.empty() && line.text.starts_with(prefix_); }
-
  private:
   std::string prefix_;
   LogMessage first_;  // its views are stale

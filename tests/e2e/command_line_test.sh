@@ -34,7 +34,7 @@ printf '%s\n' '# Our x8 riser' 'ignore = pcie-link-width-degraded' 'format = jso
 expect_exit 0 topotriage narrow.tar.gz --config site.conf
 expect_json out '.verdict == "clean" and (.ignored | length) == 1'
 expect_exit 0 topotriage narrow.tar.gz --config site.conf --format text
-expect_text out '1 finding ignored'
+expect_text out '1 finding was ignored'
 
 expect_exit 1 topotriage narrow.tar.gz --format junit -o report.xml
 [ "$(xmllint --xpath 'count(//failure)' report.xml)" = 1 ] || fail "the JUnit report has not one failure"

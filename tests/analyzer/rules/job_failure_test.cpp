@@ -212,7 +212,7 @@ TEST_CASE("each report says what ended the job, where, and what to do") {
   CHECK(contains(lines[3], "hardware"));
   CHECK(contains(lines[4], "reset-gpu"));
   CHECK(contains(text, "4 ranks on gpu[1,3]"));
-  CHECK(contains(markdown_report(diagnosis), "**where:** gpu2, rank 3"));
+  CHECK(contains(markdown_report(diagnosis), "**Where:** gpu2, rank 3"));
   CHECK(contains(html_report(diagnosis, ""), R"(<span class="blamed" title="gpu2: to blame">)"));
 }
 

@@ -10,18 +10,30 @@ expect_text out 'fm-version-mismatch'
 echo 'nothing known' >prose.txt
 expect_exit 2 topotriage rma prose.txt
 
-# Its peers log errors too, and are not listed.
+# The GPU's peers log errors too, and are not listed. The NIC has a fault of its own.
 expect_exit 0 topotriage rma "$fixtures/hgx-h100-gpu-off-bus" --format json
-expect_json out '[.parts[] | .kind, (.serial != null)] == ["gpu",true]'
+expect_json out '[.parts[] | .kind, (.serial != null)] == ["gpu",true,"nic",true]'
 expect_exit 0 topotriage rma "$fixtures/hgx-h100-gpu-off-bus" --format markdown
 expect_no_text out "$fixtures"
 
 expect_exit 0 topotriage rma "$fixtures/power-supply-before-xid79" --format json
 expect_json out '[.parts[].kind] == ["power-supply"]'
 expect_exit 0 topotriage rma "$fixtures/dimm-before-panic" --format json
-expect_json out '[.parts[] | .kind, (.slot != null)] == ["dimm",true]'
+expect_json out '.parts[0] | [.kind, .slot] == ["dimm","P2-DIMMB1"]'
 expect_exit 0 topotriage rma "$fixtures/hot-module-before-retries" --format json
 expect_json out '[.parts[].kind] == ["cable"]'
+
+cat >mlxlink.txt <<'END'
+Operational Info
+----------------
+State                   : Active
+Speed                   : IB-NDR
+Status Opcode           : 15
+Recommendation          : Bad signal integrity
+Vendor Serial Number    : MT2400XX00001
+END
+expect_exit 0 topotriage rma mlxlink.txt --format json
+expect_json out '[.parts[] | .kind, .serial] == ["cable","MT2400XX00001"]'
 
 cat >query.txt <<'END'
 GPU 00000000:3B:00.0
@@ -44,8 +56,7 @@ expect_text out 'nvidia-smi -q -i 0000:3b:00.0'
 cat >syslog.txt <<'END'
 2026-05-01T14:00:00+0000 rack4 kernel: NVRM: Xid (PCI:0000:3b:00): 79, pid=812, name=train, GPU has fallen off the bus.
 2026-05-02T09:30:00+0000 rack5 kernel: NVRM: Xid (PCI:0000:3b:00): 79, pid=812, name=train, GPU has fallen off the bus.
-2026-05-02T09:31:00+0000 rack6 kernel: mlx5_core 0000:4c:00.0: mlx5_pcie_event:301:(pid 9): Detected insufficient power on the PCIe slot (27W).
 END
 expect_exit 0 topotriage rma syslog.txt --format json
-expect_json out '[.parts[] | select(.kind == "gpu") | .host, .evidence[0].time, .meets_criteria] ==
+expect_json out '[.parts[] | .host, .evidence[0].time, .meets_criteria] ==
   ["rack4","2026-05-01T14:00:00Z",null,"rack5","2026-05-02T09:30:00Z",null]'

@@ -15,7 +15,7 @@ namespace {
 // The lines of the JSON report, but for identifiers and wording. Whether one of those is null still counts.
 std::vector<std::string> report_without_identifiers(const Facts& facts) {
   static const Pattern differing(
-      R"re(^ *"(host|uuid|serial|cluster_uuid|imex_nodes|nvidia\.com/\S+|variant|message|fix|source|text)": ")re");
+      R"re(^ *"(host|uuid|(?:gpu\d+\.)?serial|cluster_uuid|imex_nodes|nvidia\.com/\S+|variant|message|fix|source|text)": ")re");
   Diagnosis diagnosis = analyze(facts);
   diagnosis.machine.sources.clear();
   for (Diagnosis& host : diagnosis.hosts) {

@@ -191,7 +191,9 @@ SuspectPart describe_labelled_part(PartKind kind, const std::string& label) {
   // EDAC counts from 0 and boards from 1, so its label has sent people to the wrong socket.
   const bool is_kernel_label = contains(label, "#") || label.starts_with("node");
   if (label.empty() || is_kernel_label) {
-    part.missing.push_back({"slot", "the slot as the board names it", "sudo ipmitool sel elist"});
+    part.missing.push_back({"slot",
+                            "the slot as the board names it, which may be one that is listed here too",
+                            "sudo ipmitool sel elist"});
   }
   return part;
 }

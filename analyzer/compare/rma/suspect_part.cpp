@@ -110,7 +110,8 @@ std::vector<BlamedPart> devices_of_finding(const Machine& machine, const Finding
 
 std::vector<BlamedPart> unaddressed_parts(const Machine& machine, const Finding& finding) {
   std::vector<BlamedPart> parts;
-  if (finding.code.name.starts_with("nic-")) {
+  const bool shows_only_nic = machine.rdma_ports.size() == 1 && machine.gpus.all.empty();
+  if (finding.code.name.starts_with("nic-") || (finding.code.name.starts_with("pcie-") && shows_only_nic)) {
     const std::vector<const RdmaPort*> ports = ports_of_finding(machine, finding);
     return {{describe_nic_part(machine, std::nullopt, ports.empty() ? nullptr : ports.front())}};
   }
@@ -135,7 +136,12 @@ std::vector<BlamedPart> parts_of_finding(const Machine& machine, const Finding& 
   if (finding.code == code::host_power_fault) {
     return {{describe_labelled_part(PartKind::power_supply, finding.part)}};
   }
-  if (is_any_of_codes(finding, {code::nic_signal_poor, code::nic_link_flapping, code::nic_link_errors,
+  // The brake comes from the server, and slows sound GPUs.
+  if (finding.event == event::power_brake) {
+    return {{describe_labelled_part(PartKind::power_supply, "")}};
+  }
+  if (finding.event == event::nic_module_hot ||
+      is_any_of_codes(finding, {code::nic_signal_poor, code::nic_link_flapping, code::nic_link_errors,
                                 code::nic_port_down, code::nic_port_rate_low})) {
     return cables_of_finding(machine, finding);
   }
@@ -181,7 +187,7 @@ std::vector<SuspectPart> suspect_parts(const Diagnosis& diagnosis) {
     const Machine& machine = diagnosis.host_of(finding).machine;
     const bool adds_part =
         calls_for_hands(finding) && (!finding.caused_by || finding.action == Action::replace);
-    if (finding.blames != Blames::hardware && !adds_part) {
+    if (finding.blames != Blames::hardware && finding.blames != Blames::network && !adds_part) {
       continue;
     }
     for (BlamedPart& found : parts_of_finding(machine, finding)) {

@@ -55,7 +55,11 @@ std::vector<Gpu> gpus_of_messages(const std::vector<const DcgmMessage*>& message
 
 void blame_gpus_of_messages(const Machine& machine, const std::vector<const DcgmMessage*>& messages,
                             Finding& finding) {
-  const std::vector<Gpu> gpus = gpus_of_messages(messages);
+  std::vector<Gpu> gpus = gpus_of_messages(messages);
+  // A fault of the software shows on a GPU, but puts no blame on the card.
+  if (finding.blames == Blames::software) {
+    std::ranges::for_each(gpus, [](Gpu& gpu) { gpu.address.reset(); });
+  }
   std::vector<const Gpu*> blamed;
   blamed.reserve(gpus.size());
   for (const Gpu& gpu : gpus) {
@@ -76,8 +80,8 @@ void name_failed_tests(const DcgmTopic& topic, const FindingBuilder& finding) {
     }
   }
   if (!tests.empty() && !contains(topic.entry->message, "{test")) {
-    finding.say("That is why the {} {} failed.", list_in_words({tests.begin(), tests.end()}),
-                tests.size() == 1 ? "test" : "tests");
+    finding.say("The {} {}.", tests.size() == 1 ? "test that failed is" : "tests that failed are",
+                list_in_words({tests.begin(), tests.end()}));
   }
 }
 

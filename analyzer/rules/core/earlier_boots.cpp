@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/rules/core/finding_builder.h"
+#include "analyzer/rules/core/missing.h"
+
 namespace topotriage {
 namespace {
 
@@ -30,6 +33,16 @@ void fit_to_earlier_boots(const Machine& machine, Finding& finding) {
     finding.severity = finding.severity == Severity::error ? Severity::warning : Severity::info;
   }
   if (!finding.is_history) {
+    // The restart that the fix asks for has happened, but a short log cannot show that it helped.
+    if (machine.timeline.driver_load) {
+      FindingBuilder(finding)
+          .advise(Action::collect_more,
+                  "The node has been restarted since. Check that every GPU answers now, and send the whole "
+                  "kernel log of this boot. If the fault is still there: " +
+                      finding.fix)
+          .run("nvidia-smi")
+          .run(missing::kernel_log.command);
+    }
     return;
   }
   const bool is_hardware = finding.blames == Blames::hardware;

@@ -45,6 +45,7 @@ void blame_gpus(Finding& finding, const std::vector<const Gpu*>& gpus) {
   const bool has_name = gpus.size() > 1 || (gpus.size() == 1 && gpus[0]->index);
   if (finding.devices.size() < gpus.size() && has_name) {
     finding.message = fmt::format("{}: {}", name_gpus(gpus), finding.message);
+    finding.part = gpus.size() == 1 ? gpus[0]->label() : finding.part;
   }
 }
 

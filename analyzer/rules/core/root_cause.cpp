@@ -57,7 +57,9 @@ bool is_within_reach(const Machine& machine, const Finding& cause, const Finding
     return true;
   }
   if (cause.devices.empty() || effect.devices.empty()) {
-    return reach != Reach::below;
+    const bool are_other_gpus =
+        cause.part.starts_with("GPU ") && effect.part.starts_with("GPU ") && cause.part != effect.part;
+    return reach != Reach::below && !are_other_gpus;
   }
   if (reach == Reach::below) {
     return is_below_port(machine, effect.devices.front(), cause.devices.front()) == true;

@@ -36,7 +36,7 @@ bool report_wear_past_criteria(const Gpu& gpu, GpuVerdicts& verdicts) {
   return true;
 }
 
-// The limits are ours, but for DCGM's on pages. NVIDIA returns no GPU for a count alone.
+// The limits are ours, but for DCGM's on pages. NVIDIA returns no GPU for a count alone. True if it is worn.
 bool report_used_spares(const Gpu& gpu, GpuVerdicts& verdicts) {
   constexpr uint64_t many_rows = 8;
   constexpr uint64_t most_double_bit_pages = 15;
@@ -61,9 +61,9 @@ bool report_used_spares(const Gpu& gpu, GpuVerdicts& verdicts) {
   const FindingBuilder finding = verdicts.fail(
       gpu,
       fmt::format("The GPU's memory has {}. {}", list_in_words(signs),
-                  is_worn ? "By topotriage's own rule that is worn; it does not yet meet NVIDIA's criteria "
-                            "for a return."
-                          : "That is repaired, and no ground for a return."));
+                  is_worn
+                      ? "By topotriage's own rule that is worn; NVIDIA returns no GPU for such a count alone."
+                      : "That is repaired, and no ground for a return."));
   cite_wear(gpu,
             {GpuField::rows_remapped_uncorrectable, GpuField::pages_retired_double_bit,
              GpuField::banks_with_no_spare, GpuField::banks_with_one_spare},
@@ -71,7 +71,7 @@ bool report_used_spares(const Gpu& gpu, GpuVerdicts& verdicts) {
   if (!is_worn) {
     finding.rate(Severity::info).advise(Action::none, "Nothing, unless the count keeps rising.");
   }
-  return true;
+  return is_worn;
 }
 
 }  // namespace

@@ -213,10 +213,11 @@ class RecurrenceJudge {
  private:
   FindingBuilder start(const Occasions& occasions) const {
     const std::set<Address> places = places_of_occasions(occasions);
-    const FindingBuilder finding =
-        out_.fail(std::vector(places.begin(), places.end()))
-            .mark(kind_.event)
-            .rate(occasions.back().first().boot == 0 ? Severity::error : Severity::warning);
+    // As grave as the faults that it counts: only a whole log of the latest boot shows that they are past.
+    const bool is_past = occasions.back().first().boot < 0 && !machine_.timeline.kernel_logs.empty();
+    const FindingBuilder finding = out_.fail(std::vector(places.begin(), places.end()))
+                                       .mark(kind_.event)
+                                       .rate(is_past ? Severity::warning : Severity::error);
     // The latest first, since a long list is cut.
     for (auto occasion = occasions.rbegin(); occasion != occasions.rend(); ++occasion) {
       const auto xid = std::ranges::find(occasion->events, event::xid, &LogEvent::kind);

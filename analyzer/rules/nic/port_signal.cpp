@@ -4,6 +4,7 @@
 #include "analyzer/rules/nic/link_status.h"
 #include "analyzer/rules/nic/port_wording.h"
 #include "parsers/facts/text.h"
+#include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
@@ -136,6 +137,7 @@ void check_module_heat(const Machine& machine, Verdicts& out) {
     }
     if (!signs.empty()) {
       report_signs(machine, *port, "has a transceiver module that is too hot", signs, out)
+          .mark(event::nic_module_hot)
           .advise(
               Action::inspect_hardware,
               "Check the fans and the airflow over the cage, and that the module's heat sink suits it. Over "

@@ -183,7 +183,6 @@ class DcgmHealthReader {
   DcgmTest finish() {
     for (auto& [path, message] : messages_) {
       message.text = trim(message.text);
-      message.evidence.text = TextContext::excerpt({message.text});
       if (!message.text.empty()) {
         report_.messages.push_back(std::move(message));
       }

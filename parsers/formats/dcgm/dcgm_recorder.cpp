@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "parsers/facts/text.h"
 #include "parsers/rulebook/pattern.h"
 
@@ -25,6 +27,12 @@ void read_names_in_message(DcgmMessage& message) {
   if (const auto found = xid.find(text)) {
     message.xid = parse_integer((*found)[1]);
   }
+}
+
+// DCGM puts this in the middle of many messages, where it pushes the cause out of a report's line.
+std::string without_stock_advice(const std::string& text) {
+  return boost::replace_first_copy(
+      text, "Check DCGM and system logs for errors. Reset GPU. Restart DCGM. Rerun diagnostics.", "...");
 }
 
 // A log repeats one complaint with other counts.
@@ -116,6 +124,9 @@ void DcgmRecorder::add(DcgmTest test) {
   }
   for (DcgmMessage& message : test.messages) {
     const std::optional<DcgmStatus> status = status_in_test(test, message.gpu);
+    if (!message.text.empty()) {
+      message.evidence.text = TextContext::excerpt({without_stock_advice(message.text)});
+    }
     message.test = test.name;
     message.has_failed = status == DcgmStatus::fail;
     message.is_complaint = message.is_complaint && status != DcgmStatus::skip;

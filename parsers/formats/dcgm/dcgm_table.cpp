@@ -253,11 +253,16 @@ class DcgmTableParser : public TextParser {
   }
 
   void end_message() {
-    std::optional<DcgmMessage> message = std::exchange(message_, std::nullopt);
-    if (message && context_.facts.has_room_for_record(test_.messages.size(), context_.source)) {
-      message->text = trim(message->text);
-      message->evidence.text = TextContext::excerpt({message->text});
-      test_.messages.push_back(std::move(*message));
+    const std::optional<DcgmMessage> whole = std::exchange(message_, std::nullopt);
+    if (!whole) {
+      return;
+    }
+    // DCGM 3 joins the messages for several GPUs with commas.
+    for (std::string_view rest = trim(whole->text); !rest.empty(); rest = after(rest, ".,")) {
+      if (context_.facts.has_room_for_record(test_.messages.size(), context_.source)) {
+        test_.messages.push_back(*whole);
+        test_.messages.back().text = before(rest, ".,");
+      }
     }
   }
 

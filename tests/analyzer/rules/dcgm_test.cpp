@@ -98,6 +98,16 @@ TEST_CASE("DCGM: nvidia-smi gives its GPU an address, and an Xid its usual code"
   CHECK(diagnosis.findings.front().devices == std::vector{pci_address("0000:3b:00.0")});
 }
 
+TEST_CASE("DCGM: a fault of one numbered GPU explains none of another") {
+  const auto cause_of_repair_on = [](int gpu) {
+    const std::string repair = diag_rows("Warning", fmt::format("GPU {} row remappings are pending", gpu));
+    const std::string error = diag_rows("Warning", "GPU 2 had an uncontained error");
+    return finding_of(diagnose_text(diag_table(error + repair)), "gpu-row-remap-pending").caused_by;
+  };
+  CHECK(cause_of_repair_on(2).has_value());
+  CHECK_FALSE(cause_of_repair_on(3).has_value());
+}
+
 TEST_CASE("DCGM: JSON gives error numbers and serials, and what precedes a cut is kept") {
   const std::string json =
       R"({"DCGM Diagnostic": {"test_categories": [{"tests": [{"name": "memory", "results": [

@@ -66,6 +66,11 @@ TEST_CASE("a third loss of one GPU recurs, and a second does not") {
   CHECK(thrice.findings[0].evidence.size() == 3);
 }
 
+TEST_CASE("a loss before a restart asks for a look, not for another restart") {
+  CHECK(diagnose_text(loss_of_card(1, "3b", 1)).action() == Action::power_cycle);
+  CHECK(diagnose_text(loss_of_card(1, "3b", 1) + boot_on_day(2)).action() == Action::collect_more);
+}
+
 TEST_CASE("a recurring fault follows the card, or stays in the slot") {
   const std::string twice = loss_of_card(1, "3b", 1) + loss_of_card(2, "3b", 1);
   const Diagnosis moved = diagnose_text(twice + loss_of_card(3, "9b", 1));

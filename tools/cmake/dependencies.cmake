@@ -15,8 +15,8 @@ find_library(ZLIB z REQUIRED)
 find_library(ARCHIVE archive REQUIRED)
 
 # libarchive's xar format is never used here, and would bring libxml2 and 30 MB of ICU, whose loading is a third of a
-# short run. So libarchive itself is linked statically wherever that can be done. The xar reader is replaced by that
-# for empty files, and the writer goes with the unused sections.
+# short run. So libarchive itself is linked statically wherever that can be done, and its two entries
+# to xar are replaced, as in a libarchive that was built without it.
 get_filename_component(archive_folder ${ARCHIVE} DIRECTORY)
 set(static_archive ${archive_folder}/libarchive.a)
 foreach(name bz2 lzma zstd lz4 nettle acl z)
@@ -25,8 +25,12 @@ foreach(name bz2 lzma zstd lz4 nettle acl z)
 endforeach()
 if(EXISTS /etc/debian_version AND EXISTS ${archive_folder}/libarchive.a AND archive_folder MATCHES "^/usr/lib"
    AND NOT static_archive MATCHES NOTFOUND)
-  set(ARCHIVE ${static_archive} -Wl,--gc-sections -Wl,--undefined=archive_read_support_format_empty
-              -Wl,--defsym=archive_read_support_format_xar=archive_read_support_format_empty)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/no_xar.cpp CONTENT [[
+extern "C" int archive_read_support_format_xar(void*) { return -20; }  // ARCHIVE_WARN
+extern "C" int archive_write_set_format_xar(void*) { return -20; }
+]])
+  add_library(no_xar OBJECT ${PROJECT_BINARY_DIR}/generated/no_xar.cpp)
+  set(ARCHIVE no_xar $<TARGET_OBJECTS:no_xar> ${static_archive})
 elseif(TOPOTRIAGE_STATIC)
   message(FATAL_ERROR "The static build needs Debian's or Ubuntu's libarchive.a and its libraries: ${static_archive}")
 endif()

@@ -187,6 +187,7 @@ std::vector<Snapshot> several_saved_hosts(const SavedMembers& report, const Save
     snapshot.verdict = worsened(snapshot.verdict, snapshot.findings.back().severity);
   }
   std::vector<Snapshot> snapshots;
+  snapshots.reserve(by_name.size());
   for (auto& [name, snapshot] : by_name) {
     snapshots.push_back(std::move(snapshot));
   }

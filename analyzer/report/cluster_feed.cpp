@@ -63,6 +63,7 @@ class Gauge {
 
   void set(const std::vector<std::string_view>& values, size_t number = 1) {
     std::vector<std::string> pairs;
+    pairs.reserve(labels_.size());
     for (size_t i = 0; i < labels_.size(); ++i) {
       pairs.push_back(fmt::format("{}=\"{}\"", labels_[i], label_value(values.at(i))));
     }

@@ -86,6 +86,7 @@ std::vector<FleetSection> fleet_sections(const Fleet& fleet, bool is_verbose) {
     by_kind[fleet.machines[position].kind].push_back(position);
   }
   std::vector<FleetSection> sections;
+  sections.reserve(by_kind.size());
   for (const auto& [kind, machines] : by_kind) {
     sections.push_back(kind_section(fleet, kind, machines, most_names));
   }
@@ -130,6 +131,7 @@ std::vector<std::string> host_cause_lines(const std::vector<HostCause>& causes, 
     hosts_by_code[cause.code].push_back(cause.host);
   }
   std::vector<std::string> lines;
+  lines.reserve(hosts_by_code.size());
   for (const auto& [code, hosts] : hosts_by_code) {
     lines.push_back(
         fmt::format("{}: {} ({})", count_of(hosts.size(), "node"), code, list_in_words(hosts, most_names)));
@@ -213,6 +215,7 @@ std::string departure_phrase(const Departure& departure) {
 
 std::vector<std::string> departure_lines(const Fleet& fleet, size_t most_names) {
   std::vector<std::string> lines;
+  lines.reserve(fleet.departures.size());
   for (const auto& [departure, machines] : fleet.departures) {
     lines.push_back(
         fmt::format("{}: {}", machine_names(fleet, machines, most_names), departure_phrase(departure)));

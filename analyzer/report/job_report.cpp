@@ -40,8 +40,7 @@ std::string place_of_job_fault(const Diagnosis& diagnosis) {
 }
 
 std::string who_of_moment(const JobMoment& moment) {
-  const std::string hosts =
-      moment.hosts.empty() ? "" : hosts_in_words({moment.hosts.begin(), moment.hosts.end()});
+  std::string hosts = moment.hosts.empty() ? "" : hosts_in_words({moment.hosts.begin(), moment.hosts.end()});
   if (moment.ranks == 0) {
     return hosts;
   }
@@ -57,7 +56,7 @@ std::string job_title(const JobSummary& job) {
 std::string job_subtitle(const JobSummary& job) {
   std::vector<std::string> parts = {job.outcome == JobOutcome::unknown ? "its end is not shown"
                                                                        : std::string(to_string(job.outcome))};
-  const std::string hosts = count_of(job.hosts.size(), "host") + (job.shows_all_hosts ? "" : " seen");
+  std::string hosts = count_of(job.hosts.size(), "host") + (job.shows_all_hosts ? "" : " seen");
   if (job.ranks) {
     parts.push_back(count_of(static_cast<size_t>(*job.ranks), "rank") +
                     (job.hosts.empty() ? "" : (job.shows_all_hosts ? " on " : ", ") + hosts));

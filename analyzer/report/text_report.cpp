@@ -213,6 +213,7 @@ class TextReport {
   void write_coverage() {
     write_list("Harmless", diagnosis_.harmless);
     std::vector<std::string> ignored;
+    ignored.reserve(diagnosis_.ignored.size());
     for (const Finding& finding : diagnosis_.ignored) {
       ignored.push_back(fmt::format("{} {}{}", finding.code.name,
                                     diagnosis_.hosts.empty() ? "" : host_phrase(finding.host) + " ",

@@ -37,12 +37,14 @@ inline auto lists_of(Facts& facts) {
 inline constexpr size_t fact_list_count = std::tuple_size_v<decltype(lists_of(std::declval<Facts&>()))>;
 
 // A list that is left out would lose its facts without a word, so the sizes must add up.
+// NOLINTBEGIN(bugprone-sizeof-container): the members' own sizes are meant
 static_assert(sizeof(Facts) == (fact_list_count * sizeof(std::vector<Evidence>)) +
                                    sizeof(PciFacts::function_count) + sizeof(Facts::logs) +
                                    sizeof(Facts::prefixed) + sizeof(Facts::jobs) + sizeof(Facts::sources) +
                                    sizeof(Facts::errors) + sizeof(Facts::limits) +
                                    sizeof(void*) /* rulebook */ + sizeof(Facts::window),
               "Facts has a new member: add it to lists_of(), or to this sum if it is not of one host");
+// NOLINTEND(bugprone-sizeof-container)
 
 // Calls visit(list_in), where list_in(facts) gives one list, for each list in turn.
 template <typename Visit>

@@ -87,7 +87,8 @@ std::string fold_host_numbers(const std::set<HostNumber>& numbers) {
   for (auto next = numbers.begin(); next != numbers.end();) {
     const HostNumber first = *next;
     HostNumber last = first;
-    while (++next != numbers.end() && next->text() == HostNumber{first.width, last.value + 1}.text()) {
+    for (++next; next != numbers.end() && next->text() == HostNumber{first.width, last.value + 1}.text();
+         ++next) {
       last = *next;
     }
     ranges.push_back(first == last ? first.text() : first.text() + "-" + last.text());

@@ -131,6 +131,7 @@ class CopyWriter {
 
   void write_note() {
     std::vector<InputError> errors;
+    errors.reserve(original_.errors.size());
     for (const InputError& error : original_.errors) {
       errors.push_back({error.type, renamer_.rename_kernel_path(within_input(error.source)),
                         scrubber_.scrub(error.message)});

@@ -29,7 +29,7 @@ Failure unknown_code(const Rulebook& rulebook, const std::string& word) {
 std::optional<CodeExplanation> look_up_cuda_error(const Rulebook& rulebook,
                                                   const std::vector<std::string>& words) {
   const std::string topic = to_lower(words.front());
-  const auto explanation = explain_cuda_error(rulebook, words.back());
+  auto explanation = explain_cuda_error(rulebook, words.back());
   if (topic != "cuda" && topic != "error") {
     const std::optional<int> number = parse_integer(topic);
     return words.size() > 1 || (number && explain_xid(*number).is_known) ? std::nullopt : explanation;

@@ -1,6 +1,8 @@
 // The sources that tie names in rule files to names in C++.
 #include <algorithm>
+#include <map>
 #include <set>
+#include <vector>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -21,6 +23,16 @@ std::string constants(std::string_view scope, std::string_view type, std::set<st
   return text + "}\n";
 }
 
+using CasesByResult = std::map<std::string, std::vector<size_t>>;
+
+std::string switch_body(const CasesByResult& cases) {
+  std::string body;
+  for (const auto& [result, positions] : cases) {
+    body += fmt::format("    case {}: return {};\n", fmt::join(positions, ": case "), result);
+  }
+  return body;
+}
+
 }  // namespace
 
 std::string ids_header(const Rulebook& rulebook) {
@@ -38,13 +50,13 @@ std::string ids_header(const Rulebook& rulebook) {
 
 std::string checks_source(const Rulebook& rulebook) {
   std::set<std::string> declarations;
-  std::string cases;
+  CasesByResult cases;
   for (const Rule& rule : rulebook.entries()) {
     for (const std::string_view check : rule.checks) {
       declarations.insert(fmt::format("void {}(const Machine&, Verdicts&);\n", check));
     }
     if (!rule.checks.empty()) {
-      cases += fmt::format("    case {}: return {{{}}};\n", rule.position, fmt::join(rule.checks, ", "));
+      cases[fmt::format("{{{}}}", fmt::join(rule.checks, ", "))].push_back(rule.position);
     }
   }
   return fmt::format(R"(#include "analyzer/rules/core/checks.h"
@@ -58,16 +70,16 @@ std::vector<Check> checks_of(const Rule& rule) {{
 }}
 }}
 )",
-                     fmt::join(declarations, ""), cases);
+                     fmt::join(declarations, ""), switch_body(cases));
 }
 
 std::string readers_source(const Rulebook& rulebook) {
   std::set<std::string> declarations;
-  std::string cases;
+  CasesByResult cases;
   for (const Rule& rule : rulebook.entries()) {
     if (!rule.reader.empty()) {
       declarations.insert(fmt::format("bool {}(const RuleMatch&, LogState&);\n", rule.reader));
-      cases += fmt::format("    case {}: return {};\n", rule.position, rule.reader);
+      cases[std::string(rule.reader)].push_back(rule.position);
     }
   }
   return fmt::format(R"(#include "parsers/formats/log/readers.h"
@@ -80,7 +92,7 @@ Reader reader_of(const Rule& rule) {{
 }}
 }}
 )",
-                     fmt::join(declarations, ""), cases);
+                     fmt::join(declarations, ""), switch_body(cases));
 }
 
 }  // namespace topotriage

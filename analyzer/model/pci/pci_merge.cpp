@@ -11,6 +11,7 @@ namespace {
 // The most trusted first, in an order that does not depend on how the files arrived.
 std::vector<const PciListing*> listings_by_trust(const Facts& facts) {
   std::vector<const PciListing*> listings;
+  listings.reserve(facts.pci.listings.size());
   for (const PciListing& listing : facts.pci.listings) {
     listings.push_back(&listing);
   }

@@ -92,6 +92,7 @@ std::vector<NodeNotes> notes_on_nodes(const Fleet& fleet) {
 
 Markup html_node_panel(size_t position, const FleetMachine& machine, const NodeNotes& notes) {
   std::vector<std::string> errors;
+  errors.reserve(machine.errors.size());
   for (const InputError& error : machine.errors) {
     errors.push_back(fmt::format("{}: {}", to_string(error.type), error.message));
   }

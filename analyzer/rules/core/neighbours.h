@@ -20,7 +20,7 @@ class Neighbours {
   std::vector<Item> around(Address address, size_t each_way) const {
     const auto middle = items_.lower_bound(address.function_zero());
     std::vector<Item> found;
-    const auto take = [&](auto next, auto end) {
+    const auto take = [&](auto next, const auto& end) {
       for (size_t taken = 0; taken < each_way && next != end && next->first.domain == address.domain;
            ++taken) {
         found.push_back((next++)->second);

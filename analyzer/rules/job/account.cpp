@@ -30,6 +30,18 @@ bool only_echoes_others(const JobFailure& failure) {
   return is_bare_teardown || failure.tier == JobTier::vague;
 }
 
+// Clocks order only what has one role, since those of two hosts may differ.
+void sort_account(std::vector<JobMoment>& account) {
+  std::ranges::stable_sort(account, {}, &JobMoment::role);
+  for (auto moment = account.begin(); moment != account.end(); ++moment) {
+    for (auto later = moment; later != account.begin() && later->role == (later - 1)->role &&
+                              wall_seconds_between(later->when, (later - 1)->when) > 0.0;
+         --later) {
+      std::iter_swap(later, later - 1);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<JobMoment> account_of_job(const Job& job, const std::vector<JobFailure>& survived,
@@ -68,15 +80,7 @@ std::vector<JobMoment> account_of_job(const Job& job, const std::vector<JobFailu
     const Role role = is_cause && !has_waited ? Role::cause : later_role;
     account.push_back(moment_of_failure(failure, role));
   }
-  // Clocks order only what has one role, since those of two hosts may differ.
-  std::ranges::stable_sort(account, {}, &JobMoment::role);
-  for (auto moment = account.begin(); moment != account.end(); ++moment) {
-    for (auto later = moment; later != account.begin() && later->role == (later - 1)->role &&
-                              wall_seconds_between(later->when, (later - 1)->when) > 0.0;
-         --later) {
-      std::iter_swap(later, later - 1);
-    }
-  }
+  sort_account(account);
   return account;
 }
 

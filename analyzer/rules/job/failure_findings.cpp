@@ -211,6 +211,49 @@ void note_flapping_port(const Job& job, const Rulebook& rulebook, JobFinding& ma
   }
 }
 
+Culprit witnesses_only(const std::string& who) {
+  return {.reasoning = who.empty() ? "" : fmt::format("It was seen by {}.", who)};
+}
+
+void add_cause_of_end(const JobFailure& cause, const std::vector<JobFailure>& failures, const Job& job,
+                      const Rulebook& rulebook, JobFindings& findings) {
+  JobFinding& made = add_failure(cause, culprit_of_failure(cause, failures, job), findings);
+  made.tier = cause.tier;
+  advise_on_cause(cause, job, made);
+  note_flapping_port(job, rulebook, made);
+}
+
+void add_consequence_of_end(const JobFailure& consequence, size_t root, JobFindings& findings) {
+  JobFinding& made = add_failure(consequence, witnesses_only(printers_in_words(consequence.all)), findings);
+  made.tier = consequence.tier;
+  made.finding.caused_by = root;
+  FindingBuilder(made.finding).advise(Action::none, "Nothing of its own: it follows from the cause.");
+}
+
+Culprit culprit_of_survived(const JobFailure& failure, const std::vector<JobFailure>& survived,
+                            const Job& job) {
+  if (failure.tier <= JobTier::crash) {
+    return culprit_among_printers(failure, survived, job);
+  }
+  return failure.tier == JobTier::path ? culprit_among_paths(failure, job)
+                                       : witnesses_only(printers_in_words(failure.leading));
+}
+
+// The scheduler's ordinary stops, and what a program catches, say nothing of the hosts.
+bool is_routine_failure(const JobFailure& failure, const Job& job) {
+  return failure.tier == JobTier::scheduler || failure.tier == JobTier::vague ||
+         failure.tier == JobTier::teardown ||
+         (failure.entry().event == event::python_exception && job.restarts == 0);
+}
+
+void word_as_survived(const JobFailure& failure, const Job& job, Finding& finding) {
+  const bool has_ended_attempt = job.restarts > 0 && failure.entry().severity == Severity::error;
+  FindingBuilder(finding)
+      .rate(is_routine_failure(failure, job) ? Severity::info : Severity::warning)
+      .say("{}", has_ended_attempt ? "That was an earlier attempt: the job was started again."
+                                   : "The job went on after it.");
+}
+
 }  // namespace
 
 FindingBuilder add_job_finding(const Rule& entry, JobFindings& findings) {
@@ -247,20 +290,10 @@ void find_job_failures(const Job& job, const std::vector<JobFailure>& failures, 
       made.tier = JobTier::program;
     }
     for (const JobFailure& part : split_hardware_by_host(failure, job)) {
-      const bool has_culprit = is_cause && !mismatch;
-      const std::string who = has_culprit ? "" : printers_in_words(part.all);
-      JobFinding& made = add_failure(
-          part,
-          has_culprit ? culprit_of_failure(part, failures, job)
-                      : Culprit{.reasoning = who.empty() ? "" : fmt::format("It was seen by {}.", who)},
-          findings);
-      made.tier = part.tier;
-      if (has_culprit) {
-        advise_on_cause(part, job, made);
-        note_flapping_port(job, rulebook, made);
+      if (is_cause && !mismatch) {
+        add_cause_of_end(part, failures, job, rulebook, findings);
       } else {
-        made.finding.caused_by = root;
-        FindingBuilder(made.finding).advise(Action::none, "Nothing of its own: it follows from the cause.");
+        add_consequence_of_end(part, root, findings);
       }
     }
   }
@@ -279,12 +312,7 @@ void find_survived_failures(const Job& job, const std::vector<JobFailure>& survi
   for (const JobFailure& whole : survived) {
     for (const JobFailure& failure : split_hardware_by_host(whole, job)) {
       const bool is_local = failure.tier <= JobTier::crash;
-      const std::string who = printers_in_words(failure.leading);
-      Culprit culprit = is_local ? culprit_among_printers(failure, survived, job)
-                        : failure.tier == JobTier::path
-                            ? culprit_among_paths(failure, job)
-                            : Culprit{.reasoning = who.empty() ? "" : fmt::format("It was seen by {}.", who)};
-      JobFinding& made = add_failure(failure, std::move(culprit), findings);
+      JobFinding& made = add_failure(failure, culprit_of_survived(failure, survived, job), findings);
       note_flapping_port(job, rulebook, made);
       const bool is_told_already =
           std::any_of(findings.begin(), findings.end() - 1, [&](const JobFinding& other) {
@@ -294,15 +322,8 @@ void find_survived_failures(const Job& job, const std::vector<JobFailure>& survi
         findings.pop_back();
         continue;
       }
-      // The scheduler's ordinary stops, and what a program catches, say nothing of the hosts.
-      const bool is_routine = failure.tier == JobTier::scheduler || failure.tier == JobTier::vague ||
-                              failure.tier == JobTier::teardown ||
-                              (failure.entry().event == event::python_exception && job.restarts == 0);
-      FindingBuilder(made.finding)
-          .rate(is_routine ? Severity::info : Severity::warning)
-          .say("{}", job.restarts > 0 && failure.entry().severity == Severity::error
-                         ? "That was an earlier attempt: the job was started again."
-                         : "The job went on after it.");
+      const bool is_routine = is_routine_failure(failure, job);
+      word_as_survived(failure, job, made.finding);
       if (root && !is_local) {
         made.finding.caused_by = root;
         made.finding.action = Action::none;

@@ -71,7 +71,9 @@ void find_drained_nodes(const Job& job, const Rulebook& rulebook, JobFindings& f
 void find_hang_in_ras_reports(const Job& job, const Rulebook& rulebook, JobFindings& findings) {
   std::map<std::string_view, uint64_t> reports;
   for (const JobEvent* event : job.events_of(event::ras_mismatch)) {
-    if ((reports[event->lines.variant] += event->lines.count) < 2) {
+    uint64_t& count = reports[event->lines.variant];
+    count += event->lines.count;
+    if (count < 2) {
       continue;
     }
     const std::vector<std::string_view> hosts = split_words(job_detail(*event, "hosts"));

@@ -122,6 +122,13 @@ bool may_hold_marks(std::string_view line) {
          line.starts_with("[C") || line.starts_with("[q");
 }
 
+std::optional<MarkEffect> consume_tag_or_mark(std::string_view& line) {
+  if (line.front() == '&') {
+    return std::nullopt;
+  }
+  return line.front() == '<' ? consume_html_tag(line) : consume_ticket_mark(line);
+}
+
 // A line of nothing but tags leaves no line behind, unless it has a <br>.
 bool remove_marks(std::string_view line, std::string& text) {
   if (!may_hold_marks(line) || is_xml_element(line) || (is_json_line(line) && !line.ends_with('>'))) {
@@ -141,10 +148,7 @@ bool remove_marks(std::string_view line, std::string& text) {
       break;
     }
     const std::optional<char> character = line.front() == '&' ? consume_entity(line) : std::nullopt;
-    std::optional<MarkEffect> effect;
-    if (!character && line.front() != '&') {
-      effect = line.front() == '<' ? consume_html_tag(line) : consume_ticket_mark(line);
-    }
+    const std::optional<MarkEffect> effect = character ? std::nullopt : consume_tag_or_mark(line);
     is_changed |= character || effect;
     if (character) {
       open_line += *character;

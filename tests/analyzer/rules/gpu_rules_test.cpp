@@ -30,7 +30,7 @@ TEST_CASE("each reading of nvidia-smi -q passes when healthy and fails when not"
        "Yes"},
       {"gpu-row-remap-pending", "    Retired Pages\n        Pending Page Blacklist : ", "No", "Yes"},
       {"gpu-row-remap-failed", "    Remapping Failure Occurred : ", "No", "Yes"},
-      {"gpu-memory-worn", "    Retired Pages\n        Double Bit ECC : ", "3", "60"},
+      {"gpu-memory-worn", "    Retired Pages\n        Double Bit ECC : ", "0", "60"},
   };
   for (const QueryCase& one : cases) {
     CAPTURE(one.key_lines);

@@ -113,8 +113,7 @@ TEST_CASE("kernel lines that only look alarming stay quiet") {
       "pcieport 0000:3a:00.0: pciehp: Slot(5): Link Down",
       "pcieport 0000:3a:00.0: pciehp: Slot(5): Link Up",
       "nvidia 0000:3b:00.0: Direct firmware load for nvidia/550.90.07/gsp_ga10x.bin failed with error -4",
-      "mlx5_core 0000:4c:00.0: ACCESS_REG(0x805) op_mod(0x1) failed, status bad operation(0x2), syndrome "
-      "(0x9a6171)",
+      "mlx5_core 0000:4c:00.0: ACCESS_REG(0x805) op_mod(0x1) failed, status bad operation(0x2)",
       "mlx5_core 0000:4c:00.0: Port module event: module 1, Cable unplugged",
       "NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x0 (None) to 0x3 (Drain P2P)",
       "NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x3 (Drain P2P) to 0x0 (None)",

@@ -8,7 +8,7 @@
 namespace topotriage {
 namespace {
 
-std::string manifest_with(std::string_view item) {
+std::string manifest_with_item(std::string_view item) {
   return fmt::format("topotriage-bundle\t1\nhost\tgpu07\nitem\t{}\nend\n", item);
 }
 
@@ -16,7 +16,7 @@ std::string manifest_with(std::string_view item) {
 Files partial_bundle(std::string_view item, std::string_view gpu_driver) {
   const std::string port = "sys/devices/pci0000:00/0000:00:03.0/";
   Files files = {
-      {"topotriage-manifest.txt", manifest_with(item)},
+      {"topotriage-manifest.txt", manifest_with_item(item)},
       {port + "config", ConfigSample(0x8086, 0x352a, 0x060400).bytes},
       {port + "driver", "-> ../../../bus/pci/drivers/pcieport"},
       {port + "0000:10:00.0/config", ConfigSample(0x10de, 0x26b9, 0x030200).bytes},
@@ -47,7 +47,7 @@ TEST_CASE("the collector's files show a full disk") {
   const auto has_failed = [](std::string_view fields, const std::string& content) {
     const Facts facts = facts_of_files(
         {{"topotriage-manifest.txt",
-          manifest_with(fmt::format("commands/nvidia-smi-query.txt\t{}\tnvidia-smi -q", fields))},
+          manifest_with_item(fmt::format("commands/nvidia-smi-query.txt\t{}\tnvidia-smi -q", fields))},
          {"commands/nvidia-smi-query.txt", content}});
     return has_error(facts.errors, ErrorType::collection_failed);
   };

@@ -9,6 +9,7 @@ Matrix parsed_matrix(std::string_view text) {
 }
 
 TEST_CASE("every damaged shape of one matrix gives the same cells") {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): a matrix takes several lines
   const std::vector<std::string> shapes = {
       "\t\x1b[4mGPU0\tGPU1\tNIC0\tCPU Affinity\tGPU NUMA ID\x1b[0m\nGPU0\t X \tNV12\tPXB\t0-7\t\tN/A\n"
       "GPU1\tNV12\t X \tSYS\t\t\tN/A\nNIC0\tPXB\tSYS\t X \t\t\n",
@@ -20,6 +21,7 @@ TEST_CASE("every damaged shape of one matrix gives the same cells") {
       "GPU Topology:\n GPU0 GPU1\nNIC0 CPU Affinity\nGPU0 X NV12\nPXB 0-7\n\nGPU1 NV12 X\nSYS 8-15\nNIC0 PXB "
       "SYS\nX\n",
   };
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const std::string& text : shapes) {
     CAPTURE(text);
     const Matrix matrix =

@@ -76,8 +76,8 @@ void judge_missing_provider(const Machine& machine, Verdicts& out) {
   const Evidence& line = warnings.front()->first.evidence;
   const auto source = std::ranges::find(machine.sources, line.source, &Source::name);
   Finding* known = standing_log_finding(out);
-  if (known == nullptr &&
-      (source == machine.sources.end() || source->lines > longest_paste || source->formats.size() > 1)) {
+  if (known == nullptr && (source == machine.sources.end() || source->lines > longest_paste ||
+                           source->formats.contains("job log"))) {
     return;
   }
   (known != nullptr ? FindingBuilder(*known) : out.fail(Subject::host()).rate(Severity::warning))

@@ -60,6 +60,7 @@ class ServiceConfigParser : public TextParser {
 
 Format service_config_format() {
   std::vector<std::string_view> cues;
+  cues.reserve(config_keys.size());
   for (const ConfigKey& key : config_keys) {
     cues.push_back(key.name);
   }

@@ -166,6 +166,9 @@ std::string Scrubber::scrub(std::string_view line) {
   }
   find_host_lists(line, found);
   learned_.find(line, found);
+  std::erase_if(found, [](const FoundIdentifier& one) {
+    return one.kind == Identifier::host && stage_of_pod(one.text) == PodStage::driver;
+  });
   std::ranges::stable_sort(found, {}, [](const FoundIdentifier& one) { return one.text.data(); });
 
   std::string scrubbed;

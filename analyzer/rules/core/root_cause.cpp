@@ -193,15 +193,20 @@ std::vector<size_t> rank_root_causes(const std::vector<Finding>& findings) {
   return roots;
 }
 
-// Each root cause is followed at once by all that it led to.
 std::vector<Finding> list_causes_first(std::vector<Finding> findings) {
+  const std::vector<size_t> roots = rank_root_causes(findings);
+  return in_order_of_roots(std::move(findings), roots);
+}
+
+}  // namespace
+
+std::vector<Finding> in_order_of_roots(std::vector<Finding> findings, const std::vector<size_t>& roots) {
   std::vector<std::vector<size_t>> effects(findings.size());
   for (size_t position = 0; position < findings.size(); ++position) {
     if (findings[position].caused_by) {
       effects[*findings[position].caused_by].push_back(position);
     }
   }
-  const std::vector<size_t> roots = rank_root_causes(findings);
   std::vector<size_t> pending(roots.rbegin(), roots.rend());
   std::vector<Finding> ordered;
   while (!pending.empty()) {
@@ -215,8 +220,6 @@ std::vector<Finding> list_causes_first(std::vector<Finding> findings) {
   }
   return ordered;
 }
-
-}  // namespace
 
 std::vector<Finding> order_by_cause(const Machine& machine, const Rulebook& rulebook,
                                     std::vector<Finding> findings) {

@@ -13,4 +13,7 @@ namespace topotriage {
 std::vector<Finding> order_by_cause(const Machine& machine, const Rulebook& rulebook,
                                     std::vector<Finding> findings);
 
+// Each of these roots, followed at once by all that it led to.
+std::vector<Finding> in_order_of_roots(std::vector<Finding> findings, const std::vector<size_t>& roots);
+
 }  // namespace topotriage

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analyzer/rules/core/advice.h"
+#include "analyzer/rules/core/root_cause.h"
 #include "analyzer/rules/job/account.h"
 #include "analyzer/rules/job/host_causes.h"
 #include "parsers/facts/hostlist.h"
@@ -22,28 +23,6 @@ size_t root_of_finding(const std::vector<Finding>& findings, size_t position) {
     position = *findings[position].caused_by;
   }
   return position;
-}
-
-// Each root is followed by all that it led to.
-std::vector<Finding> in_order_of_roots(std::vector<Finding> findings, const std::vector<size_t>& roots) {
-  std::vector<std::vector<size_t>> effects(findings.size());
-  for (size_t position = 0; position < findings.size(); ++position) {
-    if (findings[position].caused_by) {
-      effects[*findings[position].caused_by].push_back(position);
-    }
-  }
-  std::vector<size_t> pending(roots.rbegin(), roots.rend());
-  std::vector<Finding> ordered;
-  while (!pending.empty()) {
-    const size_t position = pending.back();
-    pending.pop_back();
-    for (const size_t effect : effects[position]) {
-      findings[effect].caused_by = ordered.size();
-    }
-    pending.insert(pending.end(), effects[position].rbegin(), effects[position].rend());
-    ordered.push_back(std::move(findings[position]));
-  }
-  return ordered;
 }
 
 class JobJudge {

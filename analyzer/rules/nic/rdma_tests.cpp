@@ -68,7 +68,7 @@ bool shows_working_verbs(const Machine& machine) {
 
 // Programs warn of every provider that is missing, also while they use another.
 void judge_missing_provider(const Machine& machine, Verdicts& out) {
-  constexpr uint64_t longest_paste = 40;
+  constexpr uint64_t longest_paste = 200;
   const LogEvents warnings = machine.timeline.of_kind(event::verbs_provider_missing);
   if (warnings.empty() || shows_working_verbs(machine)) {
     return;

@@ -4,6 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "parsers/facts/hostlist.h"
 #include "parsers/facts/text.h"
 

@@ -4,6 +4,10 @@
 #include <array>
 #include <map>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "parsers/facts/input_error.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage {

@@ -3,6 +3,7 @@
 #include "analyzer/model/tables/cuda_releases.h"
 #include "analyzer/report/explain.h"
 #include "analyzer/report/explain_cuda.h"
+#include "parsers/facts/input_error.h"
 #include "parsers/facts/text.h"
 #include "tools/cli/output.h"
 #include "tools/cli/site_rules.h"

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "parsers/facts/input_error.h"
 #include "parsers/facts/text.h"
 #include "tools/cli/output.h"
 #include "tools/cli/site_rules.h"

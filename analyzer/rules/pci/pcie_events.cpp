@@ -181,6 +181,37 @@ void check_log_for_silent_devices(const Machine& machine, Verdicts& out) {
   }
 }
 
+// With no PCI tree, a link that stays down may have led to a GPU, or to a disk that someone pulled.
+void check_log_for_unplaced_links(const Machine& machine, Verdicts& out) {
+  if (!machine.pci.devices.empty()) {
+    return;
+  }
+  std::map<std::optional<Address>, const LogEvent*> last_downs;
+  for (const LogEvent* down : without_lost_gpus(machine, machine.timeline.of_kind(event::link_down))) {
+    if (down->boot == 0 && down->device && !is_lasting_loss(machine, *down, {})) {
+      last_downs[down->device] = down;
+    }
+  }
+  for (const LogEvent* up : machine.timeline.of_kind(event::link_up)) {
+    const auto down = last_downs.find(up->device);
+    if (down != last_downs.end() && up->boot == 0 && comes_after(up->last, down->second->last)) {
+      last_downs.erase(down);
+    }
+  }
+  if (!last_downs.empty()) {
+    const LogEvent& down = *last_downs.begin()->second;
+    out.fail(down.device)
+        .say(
+            "The link at port {} went down and did not come back. The input does not show what was behind "
+            "it.",
+            *down.device)
+        .cite(down.last.evidence)
+        .advise(Action::collect_more,
+                "See which card belongs in that slot, and whether it was taken out on purpose.")
+        .run("lspci -tv");
+  }
+}
+
 void check_log_for_iommu_faults(const Machine& machine, Verdicts& out) {
   const std::vector<Incident> incidents = incidents_by_card(machine.timeline.of_kind(event::iommu_fault));
   report_each(machine, DeviceRole::unknown, incidents, report_iommu_fault, out);

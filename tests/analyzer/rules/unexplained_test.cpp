@@ -44,6 +44,13 @@ TEST_CASE("the alarming words of a healthy boot are no unexplained error") {
   }
 }
 
+TEST_CASE("a link that stays down before an unknown card is not clean, and one that comes back is") {
+  const std::string down = dmesg_line(500, "pcieport 0000:16:02.0: pciehp: Slot(4): Link Down");
+  const std::string up = dmesg_line(502, "pcieport 0000:16:02.0: pciehp: Slot(4): Link Up");
+  CHECK(beside_healthy_matrix(down).verdict == Verdict::inconclusive);
+  CHECK(beside_healthy_matrix(down + up).verdict == Verdict::clean);
+}
+
 TEST_CASE("a grave word in a person's sentence is no unexplained error") {
   CHECK(diagnose_text("Updating the BIOS was a fatal mistake, it seems.\n").findings.empty());
 }

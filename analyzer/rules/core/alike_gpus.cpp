@@ -85,8 +85,8 @@ void merge_alike_gpus(const Machine& machine, Verdicts& verdicts) {
   if (failed.size() < 2 || shows_other_gpu(machine, failed)) {
     return;
   }
-  const Finding model =
-      *first;  // NOLINT(performance-unnecessary-copy-initialization): the list changes below
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the list changes below
+  const Finding model = *first;
   const auto is_merged = [&](const Finding& finding) {
     return is_logged_on_one_gpu(finding) && fail_alike(model, finding);
   };

@@ -211,6 +211,12 @@ void note_flapping_port(const Job& job, const Rulebook& rulebook, JobFinding& ma
   }
 }
 
+// Many of NCCL's warnings are harmless, so one that no entry knows needs some other sign of a failure.
+bool is_lone_unknown_warning(const std::vector<JobFailure>& failures, const Job& job) {
+  return failures.size() == 1 && failures.front().entry().event == event::nccl_unknown_warning &&
+         !job.has_nccl_failed;
+}
+
 Culprit witnesses_only(const std::string& who) {
   return {.reasoning = who.empty() ? "" : fmt::format("It was seen by {}.", who)};
 }
@@ -265,9 +271,7 @@ FindingBuilder add_job_finding(const Rule& entry, JobFindings& findings) {
 
 void find_job_failures(const Job& job, const std::vector<JobFailure>& failures, const Rulebook& rulebook,
                        JobFindings& findings) {
-  // Many of NCCL's warnings are harmless, so one that no entry knows needs some other sign of a failure.
-  if (failures.size() == 1 && failures.front().entry().event == event::nccl_unknown_warning &&
-      !job.has_nccl_failed) {
+  if (is_lone_unknown_warning(failures, job)) {
     return;
   }
   const size_t root = findings.size();

@@ -41,6 +41,7 @@ bool reports_damage(const Facts& facts) {
 std::vector<std::string> event_lines(const Facts& facts) {
   std::vector<std::string> lines;
   const LogFacts logs = all_logs(facts);
+  lines.reserve(logs.events.size());
   for (const LogEvent& event : logs.events) {
     lines.push_back(event.first.evidence.text);
   }

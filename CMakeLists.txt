@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(topotriage VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Offline analyzer for NVIDIA GPU servers")
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "parsers/facts/pci_registers.h"
 #include "parsers/facts/text.h"

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analyzer/compare/json_value.h"
 #include "parsers/facts/input_error.h"

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/compare/json_slices.h"
 #include "analyzer/compare/json_value.h"
 #include "parsers/rulebook/rulebook.h"

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/model/gpu/clique.h"
 #include "parsers/facts/text.h"
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/compat/rdma_topo_layout.h"
 #include "analyzer/rules/core/diagnosis.h"
 #include "analyzer/rules/pci/acs_redirect.h"

@@ -1,5 +1,7 @@
 #include "analyzer/report/diff_report.h"
 
+#include <fmt/ranges.h>
+
 #include "analyzer/compare/field_words.h"
 #include "analyzer/compare/json_value.h"
 #include "analyzer/report/escape.h"

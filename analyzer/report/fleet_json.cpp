@@ -3,6 +3,8 @@
 #include <map>
 #include <vector>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/compare/json_value.h"
 
 namespace topotriage {

@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/report/job_report.h"
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/summary.h"

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/report/escape.h"
 #include "analyzer/report/file_names.h"
 #include "analyzer/report/host_table.h"

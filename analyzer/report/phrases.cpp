@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "parsers/facts/text.h"
 #include "rulegen/ids.h"
 

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <map>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/report/file_names.h"
 #include "analyzer/report/phrases.h"
 #include "parsers/facts/text.h"

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/report/file_names.h"
 #include "analyzer/report/host_table.h"
 #include "analyzer/report/job_report.h"

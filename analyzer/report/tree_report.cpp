@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/picture.h"
 #include "analyzer/report/summary.h"

@@ -1,10 +1,14 @@
 #include "tests/fuzz/seeds.h"
 
+#include <algorithm>
+
 #include "analyzer/compare/record.h"
 #include "parsers/facts/text.h"
 #include "parsers/formats/format.h"
 #include "parsers/rulebook/rulebook.h"
 #include "tests/fuzz/machine.h"
+#include "tests/fuzz/targets.h"
+#include "tools/generator/planted_job.h"
 
 namespace topotriage::fuzz {
 namespace {
@@ -81,8 +85,13 @@ std::vector<std::string> pci_seeds() {
   return seeds;
 }
 
-std::vector<std::string> format_seeds() {
-  std::vector<std::string> seeds;
+std::vector<std::string> listing_seeds() {
+  std::vector<std::string> seeds = {as_one_input(files_named(small_machine(Form::text), "nvidia-smi")),
+                                    part_of_fixture("gb200-not-in-partition", "nvidia-smi-query"),
+                                    part_of_fixture("gb300", "nvlink"),
+                                    part_of_fixture("gb300", "nodes_config"),
+                                    part_of_fixture("multi-nic-board", "topo"),
+                                    part_of_fixture("hgx-h100-gpu-off-bus", "nvidia-smi")};
   for (const Format& format : all_formats()) {
     seeds.push_back(as_one_input({{std::string(format.sample_path), std::string(format.sample)}}));
   }
@@ -97,26 +106,40 @@ std::vector<std::string> register_seeds() {
   return seeds;
 }
 
-std::vector<std::string> gpu_seeds() {
-  return {as_one_input(files_named(small_machine(Form::text), "nvidia-smi")),
-          part_of_fixture("gb200-not-in-partition", "nvidia-smi-query"), part_of_fixture("gb300", "nvlink"),
-          part_of_fixture("multi-nic-board", "topo"), part_of_fixture("hgx-h100-gpu-off-bus", "nvidia-smi")};
-}
-
-std::vector<std::string> kernel_seeds() {
-  std::vector<std::string> seeds = {part_of_fixture("hgx-h100-gpu-off-bus", "kernel")};
+std::vector<std::string> log_seeds() {
+  std::vector<std::string> seeds = {part_of_fixture("hgx-h100-gpu-off-bus", "kernel"),
+                                    part_of_fixture("hgx-a100-fm-mismatch", "fabricmanager"),
+                                    part_of_fixture("hgx-b200-no-ib-umad", "fabricmanager")};
   add_rule_examples(LogKind::kernel, "kernel", seeds);
-  return seeds;
-}
-
-std::vector<std::string> fabric_seeds() {
-  std::vector<std::string> seeds = {part_of_fixture("hgx-a100-fm-mismatch", "fabricmanager"),
-                                    part_of_fixture("hgx-b200-no-ib-umad", "fabricmanager"),
-                                    part_of_fixture("gb300", "nodes_config")};
   add_rule_examples(LogKind::service, "nv-fabricmanager[812]", seeds);
-  add_rule_examples(LogKind::job, "python[812]", seeds);
   add_rule_examples(LogKind::any, "launcher[812]", seeds);
   return seeds;
+}
+
+std::vector<std::string> job_seeds() {
+  constexpr size_t bytes_kept = 3000;  // of each file's end, where the job fails
+  std::vector<std::string> seeds;
+  for (const std::string_view cause : generator::job_causes()) {
+    Files files =
+        generator::plant_job(
+            {.seed = seeds.size(), .hosts = 2, .cause = std::string(cause), .layout = "by-host", .steps = 3})
+            .files;
+    for (auto& [path, content] : files) {
+      content.erase(0, content.size() - std::min(content.size(), bytes_kept));
+    }
+    seeds.push_back(as_one_input(files));
+  }
+  add_rule_examples(LogKind::job, "python[812]", seeds);
+  for (const Format& format : all_formats()) {
+    if (format.is_of_job) {
+      seeds.emplace_back(format.sample);
+    }
+  }
+  return seeds;
+}
+
+std::vector<std::string> rule_seeds() {
+  return {read_file(TOPOTRIAGE_SITE_RULES)};
 }
 
 std::vector<std::string> report_seeds() {

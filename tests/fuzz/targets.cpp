@@ -9,13 +9,19 @@
 #include "analyzer/compare/baseline.h"
 #include "analyzer/compare/record.h"
 #include "analyzer/compare/saved_report.h"
+#include "analyzer/pipeline/rule_examples.h"
 #include "analyzer/report/cluster_feed.h"
 #include "analyzer/report/diff_report.h"
 #include "analyzer/report/fleet_json.h"
 #include "analyzer/report/fleet_report.h"
+#include "analyzer/report/html/machine_page.h"
 #include "analyzer/report/json_report.h"
+#include "analyzer/report/junit.h"
+#include "analyzer/report/markdown_report.h"
+#include "analyzer/report/rma_report.h"
 #include "analyzer/report/text_report.h"
 #include "parsers/facts/text.h"
+#include "parsers/rulebook/rule_loader.h"
 #include "tests/fuzz/machine.h"
 #include "tests/fuzz/seeds.h"
 
@@ -33,7 +39,29 @@ void require_printable(std::string_view text) {
           "no control character of the input reaches the terminal");
 }
 
-void render_and_check(const Diagnosis& diagnosis) {
+// All formats for each input would halve the speed, so one is picked.
+std::string report_in_format(const Diagnosis& diagnosis, size_t pick) {
+  switch (pick % 8) {
+    case 0:
+      return text_report(diagnosis);
+    case 1:
+      return text_report(diagnosis, {.is_verbose = true});
+    case 2:
+      return json_report(diagnosis);
+    case 3:
+      return markdown_report(diagnosis);
+    case 4:
+      return html_report(diagnosis);
+    case 5:
+      return junit_report(diagnosis, Severity::warning);
+    case 6:
+      return line_report(diagnosis) + prometheus_report(diagnosis);
+    default:
+      return rma_text(diagnosis, suspect_parts(diagnosis), {});
+  }
+}
+
+void render_and_check(const Diagnosis& diagnosis, size_t format) {
   if (diagnosis.verdict == Verdict::clean) {
     require(diagnosis.machine.errors.empty(), "damaged input is never clean");
     require(std::ranges::any_of(diagnosis.checks, [](const CheckTally& check) { return check.passed > 0; }),
@@ -43,13 +71,11 @@ void render_and_check(const Diagnosis& diagnosis) {
     const Finding& finding = diagnosis.findings[position];
     require(!finding.caused_by || *finding.caused_by < position, "a consequence comes after its cause");
   }
-  require_printable(text_report(diagnosis, {.is_verbose = true}));
-  require_printable(text_report(diagnosis));
-  require_printable(json_report(diagnosis));
+  require_printable(report_in_format(diagnosis, format));
 }
 
 void run_one_file(std::string_view input) {
-  render_and_check(diagnose_all({{"input", std::string(input)}}));
+  render_and_check(diagnose_all({{"input", std::string(input)}}), input.size());
 }
 
 // Some formats are known by their path, so a form feed starts another file, named by the rest of its line.
@@ -59,7 +85,7 @@ void run_texts(std::string_view input) {
   for (size_t i = 1; i < parts.size(); ++i) {
     files[std::string(before(parts[i], "\n"))] = after(parts[i], "\n");
   }
-  render_and_check(diagnose_all(files));
+  render_and_check(diagnose_all(files), input.size());
 }
 
 // The first byte picks a config or vpd file of the small machine, and the rest replaces it.
@@ -70,7 +96,7 @@ void run_registers(std::string_view input) {
   static const std::vector<std::string> paths = register_paths();
   Files files = small_sysfs();
   files[paths[static_cast<uint8_t>(input.front()) % paths.size()]] = input.substr(1);
-  render_and_check(diagnose_all(files));
+  render_and_check(diagnose_all(files), input.size());
 }
 
 void compare_with_small_machine(const Snapshot& saved) {
@@ -90,7 +116,8 @@ void compare_with_small_machine(const Snapshot& saved) {
   require_printable(fleet_prometheus(fleet));
 
   render_and_check(diagnose(machine, builtin_rulebook(), {},
-                            compare_with_baseline(machine, builtin_rulebook(), saved, "saved")));
+                            compare_with_baseline(machine, builtin_rulebook(), saved, "saved")),
+                   difference.changes.size());
 }
 
 // A Failure is the typed error of a bad report. Any other exception is a bug.
@@ -112,14 +139,32 @@ void run_saved_report(std::string_view input) {
   }
 }
 
+// As `topotriage rules` does: it loads a file, and runs its examples.
+void run_site_rules(std::string_view input) {
+  try {
+    const auto rulebook = load_site_rules(builtin_rulebook(), {{"site.toml", std::string(input)}});
+    for (const Rule& entry : rulebook->entries()) {
+      if (entry.is_site && failed_example(entry, *rulebook)) {
+        return;
+      }
+    }
+  } catch (const Failure& failure) {
+    require(contains(failure.what(), "site.toml"), "a refusal names the file");
+  }
+}
+
 }  // namespace
 
 const std::vector<Target>& targets() {
   static const std::vector<Target> all = {
-      {"reader", run_one_file, reader_seeds},       {"pci", run_texts, pci_seeds},
-      {"registers", run_registers, register_seeds}, {"gpu", run_texts, gpu_seeds},
-      {"kernel", run_texts, kernel_seeds},          {"fabric", run_texts, fabric_seeds},
-      {"reports", run_saved_report, report_seeds},  {"formats", run_texts, format_seeds},
+      {"reader", run_one_file, reader_seeds},
+      {"pci", run_texts, pci_seeds},
+      {"registers", run_registers, register_seeds},
+      {"listings", run_texts, listing_seeds},
+      {"logs", run_texts, log_seeds},
+      {"job", run_texts, job_seeds},
+      {"reports", run_saved_report, report_seeds},
+      {"rules", run_site_rules, rule_seeds},
   };
   return all;
 }
@@ -131,14 +176,18 @@ std::map<std::string, std::string> kept_inputs(const Target& target) {
     return inputs;
   }
   for (const auto& entry : boost::filesystem::directory_iterator(folder)) {
-    std::string& content = inputs[entry.path().filename().string()];
-    FileStream file(entry.path().string(),
-                    [](ErrorType type, const std::string& message) { throw Failure(type, message); });
-    for (std::string_view block = file.next(); !block.empty(); block = file.next()) {
-      content += block;
-    }
+    inputs[entry.path().filename().string()] = read_file(entry.path().string());
   }
   return inputs;
+}
+
+std::string read_file(const std::string& path) {
+  std::string content;
+  FileStream file(path, [](ErrorType type, const std::string& message) { throw Failure(type, message); });
+  for (std::string_view block = file.next(); !block.empty(); block = file.next()) {
+    content += block;
+  }
+  return content;
 }
 
 }  // namespace topotriage::fuzz

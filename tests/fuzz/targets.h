@@ -21,4 +21,6 @@ const std::vector<Target>& targets();
 // The files of inputs/NAME by name: forms that the generator does not write, and what fuzzing has found.
 std::map<std::string, std::string> kept_inputs(const Target& target);
 
+std::string read_file(const std::string& path);
+
 }  // namespace topotriage::fuzz

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/pipeline/analyze.h"
 #include "parsers/bundle/input_reader.h"
 #include "parsers/facts/text.h"

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <doctest/doctest.h>
+#include <fmt/ranges.h>
 
 #include "analyzer/rules/core/diagnosis.h"
 #include "parsers/facts/facts.h"

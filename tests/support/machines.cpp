@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include <boost/filesystem/directory.hpp>
+#include <fmt/ranges.h>
 
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/summary.h"

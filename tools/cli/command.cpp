@@ -5,6 +5,7 @@
 
 #include <boost/program_options.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "parsers/facts/input_error.h"
 #include "parsers/facts/text.h"

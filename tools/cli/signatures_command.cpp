@@ -1,5 +1,7 @@
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "parsers/formats/format.h"
 #include "parsers/rulebook/rulebook.h"
 #include "tools/cli/output.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <boost/filesystem/directory.hpp>
+#include <boost/filesystem/exception.hpp>
 #include <boost/filesystem/operations.hpp>
 
 #include "analyzer/compare/saved_report.h"

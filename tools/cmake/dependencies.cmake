@@ -6,7 +6,7 @@ if(TOPOTRIAGE_STATIC)
 endif()
 
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem program_options)
-find_package(nlohmann_json 3.11 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_library(RE2 re2 REQUIRED)

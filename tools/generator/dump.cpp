@@ -3,6 +3,7 @@
 
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include "tools/generator/output.h"

@@ -1,6 +1,8 @@
 // The lines of `lspci -nnDvvv` that matter, as pciutils 3.9 prints them.
 #include <span>
 
+#include <fmt/ranges.h>
+
 #include "tools/generator/output.h"
 #include "tools/generator/registers.h"
 

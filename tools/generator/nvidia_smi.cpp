@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <fmt/ranges.h>
+
 #include "parsers/facts/text.h"
 #include "tools/generator/output.h"
 

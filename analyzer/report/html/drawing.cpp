@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/report/html/layout.h"
 #include "analyzer/report/html/page.h"
 #include "analyzer/report/phrases.h"

@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "analyzer/compat/rdma_topo_layout.h"

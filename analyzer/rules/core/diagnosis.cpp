@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/rules/core/advice.h"
 #include "analyzer/rules/core/alike_gpus.h"
 #include "analyzer/rules/core/checks.h"

@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/model/machine.h"
 #include "analyzer/model/tables/gpu_models.h"
 #include "analyzer/rules/core/gpu_findings.h"

@@ -4,6 +4,8 @@
 #include <set>
 #include <tuple>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/model/machine.h"
 #include "analyzer/rules/core/log_findings.h"
 #include "analyzer/rules/core/verdicts.h"

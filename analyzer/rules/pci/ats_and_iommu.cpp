@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/model/machine.h"
 #include "analyzer/model/tables/device_ids.h"
 #include "analyzer/rules/core/verdicts.h"

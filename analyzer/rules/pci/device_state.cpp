@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/model/machine.h"
 #include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/pci_wording.h"

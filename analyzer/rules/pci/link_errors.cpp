@@ -2,6 +2,8 @@
 // subject.
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/model/machine.h"
 #include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/pci_wording.h"

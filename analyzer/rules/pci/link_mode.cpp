@@ -3,6 +3,8 @@
 #include <array>
 #include <map>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/model/machine.h"
 #include "analyzer/rules/core/verdicts.h"
 #include "analyzer/rules/pci/pci_wording.h"

@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/rules/core/gpu_losses.h"
 #include "parsers/facts/origin.h"
 #include "parsers/facts/text.h"

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "tests/support/pci_samples.h"
 
 namespace topotriage {

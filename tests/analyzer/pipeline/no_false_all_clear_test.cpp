@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include <boost/filesystem/directory.hpp>
+#include <fmt/ranges.h>
 
 #include "parsers/facts/text.h"
 #include "tests/support/machines.h"

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/report/markdown_report.h"
 #include "analyzer/report/question_phrases.h"
 #include "analyzer/report/text_report.h"

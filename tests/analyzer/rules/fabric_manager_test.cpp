@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "parsers/facts/text.h"
 #include "tests/support/diagnose.h"
 #include "tests/support/fabric_inputs.h"

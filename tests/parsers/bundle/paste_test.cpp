@@ -1,5 +1,7 @@
 #include <functional>
 
+#include <fmt/ranges.h>
+
 #include "parsers/facts/text.h"
 #include "tests/support/machines.h"
 

@@ -18,7 +18,7 @@ std::string kept_input_named(std::string_view target, const std::string& name) {
 }
 
 std::vector<std::string> sound_documents() {
-  return {small_dump(), kept_input_named("pci", "hwloc.xml"), kept_input_named("gpu", "query.xml")};
+  return {small_dump(), kept_input_named("pci", "hwloc.xml"), kept_input_named("listings", "query.xml")};
 }
 
 std::string& sysfs_file(Files& files, std::string_view ending) {

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(topotriage VERSION 0.1.0 LANGUAGES CXX
+project(topotriage VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Offline analyzer for NVIDIA GPU servers")
 
 option(TOPOTRIAGE_TESTS "Build the tests" ON)
@@ -34,12 +34,26 @@ function(add_folder name folder)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+# Each subfolder that the pattern's group names becomes a unit of its own.
+function(split_into_units name pattern)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${name} SOURCES)
+  foreach(source IN LISTS sources)
+    string(REGEX MATCH ${pattern} matched ${source})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name}${CMAKE_MATCH_1})
+  endforeach()
+endfunction()
+
 add_folder(facts parsers/facts ${FMT})
 add_folder(rulebook parsers/rulebook facts ${RE2})
+target_include_directories(rulebook SYSTEM PRIVATE ${TOML_HEADERS})
 include(tools/cmake/rulegen.cmake)
 add_folder(formats parsers/formats builtin_rules ${EXPAT} ${ZLIB} nlohmann_json::nlohmann_json)
 target_sources(formats PRIVATE ${generated_rules}/readers.cpp)
+# In one large unit g++ stops inlining, which nearly doubles the time for a log.
+split_into_units(formats "/formats/(log|job)/")
 add_folder(bundle parsers/bundle formats ${ARCHIVE} ${INFLATE} Boost::filesystem)
+target_compile_definitions(bundle PRIVATE ${INFLATE_DEFINITIONS})
 add_folder(redact parsers/redact bundle)
 add_folder(model analyzer/model builtin_rules Boost::headers)
 add_folder(rules analyzer/rules model)

@@ -10,6 +10,16 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSI
 add_test(NAME parsers COMMAND unit_tests --source-file=*/tests/parsers/*)
 add_test(NAME analyzer COMMAND unit_tests --source-file=*/tests/analyzer/*)
 
+# The scripts find the programs on PATH, so those of a cross build get stand-ins there that start the emulator.
+set(programs ${PROJECT_BINARY_DIR})
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set(programs ${PROJECT_BINARY_DIR}/emulated)
+  foreach(name topotriage topotriage-generate)
+    file(GENERATE OUTPUT ${programs}/${name} FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+         CONTENT "#!/bin/sh\nexec ${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:${name}>' \"$@\"\n")
+  endforeach()
+endif()
+
 # Each e2e/NAME_test.sh runs the built programs as a user would, and exits with 77 if it had to be skipped.
 file(GLOB scripts CONFIGURE_DEPENDS e2e/*_test.sh)
 if(NOT TOPOTRIAGE_FUZZ)
@@ -19,5 +29,5 @@ foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME)
   string(REPLACE "_test.sh" "" name ${name})
   add_test(NAME ${name} COMMAND bash ${script})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT TOPOTRIAGE_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT TOPOTRIAGE_BUILD=${programs})
 endforeach()

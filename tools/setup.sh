@@ -1,18 +1,18 @@
 # shellcheck shell=sh
-# Sourced by tools/run, tools/test, tools/lint and tools/fuzz, after they set $project.
+# Sourced by the scripts beside it, after they set $project.
 #
 # What is missing comes from apt where there is one and root is at hand, else from conda-forge into build-conda/.
 # TOPOTRIAGE_SETUP=conda takes it all from conda-forge, and TOPOTRIAGE_SETUP=none installs nothing.
 
 # Debian's and Ubuntu's name, conda-forge's, and the program or <header> that shows it on other systems.
 build_packages='
-g++                           gxx=12               c++
-cmake                         cmake                cmake
+g++                           gxx=16               c++
+cmake                         cmake=4              cmake
 ninja-build                   ninja                ninja
-libboost-filesystem-dev       libboost-devel=1.85  <boost/filesystem.hpp>
-libboost-program-options-dev  libboost-devel=1.85  <boost/program_options.hpp>
-libre2-dev                    re2=2023.03.02       <re2/re2.h>
-nlohmann-json3-dev            nlohmann_json=3.11   <nlohmann/json.hpp>
+libboost-filesystem-dev       libboost-devel=1.91  <boost/filesystem.hpp>
+libboost-program-options-dev  libboost-devel=1.91  <boost/program_options.hpp>
+libre2-dev                    re2=2025             <re2/re2.h>
+nlohmann-json3-dev            nlohmann_json=3.12   <nlohmann/json.hpp>
 libarchive-dev                libarchive           <archive.h>
 libacl1-dev                   libarchive           <archive.h>
 libbz2-dev                    libarchive           <archive.h>
@@ -22,13 +22,14 @@ libzstd-dev                   libarchive           <archive.h>
 nettle-dev                    libarchive           <archive.h>
 libisal-dev                   isa-l                <isa-l/igzip_lib.h>
 zlib1g-dev                    zlib                 <zlib.h>
-libfmt-dev                    fmt=9                <fmt/format.h>
+libfmt-dev                    fmt=12               <fmt/format.h>
 libexpat1-dev                 expat                <expat.h>
 libtomlplusplus-dev           tomlplusplus=3       <toml++/toml.h>
 doctest-dev                   doctest              <doctest/doctest.h>'
 # A package with no row is not taken from conda-forge, and its program has its name.
 other_packages='
 bzip2                         bzip2                bzip2
+dpkg-dev                      -                    dpkg-shlibdeps
 jq                            jq                   jq
 libxml2-utils                 libxml2              xmllint
 pciutils                      -                    lspci
@@ -109,12 +110,16 @@ install_with_conda() {
   printf '%s\n' $offered >>"$conda_prefix/provides"
 }
 
+# use_conda_compiler FOLDER
+use_conda_compiler() {
+  export CXX="$1/bin/g++" CMAKE_PREFIX_PATH="$1" CXXFLAGS="-isystem '$1/include'" LDFLAGS="'-Wl,-rpath,$1/lib'"
+}
+
 use_conda_packages() {
   [ -f "$conda_prefix/provides" ] || return 0
   case :$PATH: in *":$conda_prefix/bin:"*) ;; *) PATH=$conda_prefix/bin:$PATH ;; esac
   if grep -qxF g++ "$conda_prefix/provides"; then
-    export CXX="$conda_prefix/bin/g++" CMAKE_PREFIX_PATH="$conda_prefix"
-    export CXXFLAGS="-isystem '$conda_prefix/include'" LDFLAGS="'-Wl,-rpath,$conda_prefix/lib'"
+    use_conda_compiler "$conda_prefix"
   fi
 }
 
@@ -137,6 +142,10 @@ install_build_packages() {
     exit 2
   fi
   install_missing "$@"
+}
+
+install_test_packages() {
+  install_build_packages busybox bzip2 dpkg-dev file jq libxml2-utils pciutils python3-jsonschema xz-utils zip zstd
 }
 
 # configure_preset PRESET FOLDER: sets $folder to its path.

@@ -192,15 +192,15 @@ std::string limits_markdown(const Diagnosis& diagnosis) {
                         count_of(machine.errors.size() - most_names, "more problem"));
   }
   if (const auto unread = unread_phrases(machine, FileNames::short_names); !unread.empty()) {
-    text +=
-        fmt::format("- We recognized nothing in {}.\n", escape_markdown(list_in_words(unread, most_names)));
+    text += fmt::format("- We found nothing that we can read in these files: {}.\n",
+                        escape_markdown(list_in_words(unread, most_names)));
   }
   if (diagnosis.window.is_set()) {
     text += fmt::format("- We left out {}.\n", window_phrase(diagnosis.window));
   }
   if (const std::vector<std::string>& unchecked = diagnosis.questions.unchecked;
       !unchecked.empty() && diagnosis.verdict < Verdict::warning) {
-    text += fmt::format("- What you sent does not show {}.\n",
+    text += fmt::format("- What you sent did not let us check these: {}.\n",
                         escape_markdown(list_in_words(unchecked, unchecked.size())));
   }
   return text.empty() ? text : fmt::format("### What we could not check\n\n{}\n", text);

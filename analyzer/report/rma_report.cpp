@@ -79,8 +79,8 @@ std::string criteria_phrase(const SuspectPart& part) {
       is_met == false ? fmt::format("are not met: they ask that {}", rules_that_are(false, ", or that "))
                       : fmt::format("cannot be judged: the input does not show whether {}",
                                     rules_that_are(std::nullopt, ", or whether "));
-  return fmt::format(
-      "NVIDIA's criteria for faulty memory {}. For any other fault the field diagnostic decides.", judged);
+  return fmt::format("NVIDIA's field diagnostic decides on any fault but worn memory, whose criteria {}.",
+                     judged);
 }
 
 // What one command gets is asked for together. The second of each pair is the command.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#ifdef TOPOTRIAGE_STATIC
+#ifdef TOPOTRIAGE_WITHOUT_ISAL
 #include <zlib.h>
 #else
 #include <isa-l/igzip_lib.h>
@@ -23,7 +23,7 @@ void point_at_buffers(Stream& stream, std::string_view input, std::span<char> ou
 
 }  // namespace
 
-#ifdef TOPOTRIAGE_STATIC
+#ifdef TOPOTRIAGE_WITHOUT_ISAL
 
 struct Inflater::State : z_stream {};
 

@@ -28,6 +28,12 @@ bool holds_no_text(const Source& source) {
 }
 
 std::string why_unrecognized(std::span<const Source> read) {
+  if (read.empty()) {
+    return "it holds no files";
+  }
+  if (read.size() == 1 && read.front().why_passed_over == binary_content) {
+    return fmt::format("it is {}; send text, not a screenshot or a document", binary_content);
+  }
   if (read.size() == 1 && !read.front().why_passed_over.empty()) {
     return "it is " + read.front().why_passed_over;
   }

@@ -182,10 +182,12 @@ void Router::route_by_content(const Member& member, ByteStream& content) {
   } else if (head.starts_with(std::string_view("\0\5\x16\7", 4))) {
     pass_over(member, "macOS's attributes of another file");
   } else if (is_saved_report(head)) {
+    const bool is_record = contains(head, "\"topotriage_record\"");
     if (on_saved_report_) {
       on_saved_report_(member, content);
     }
-    pass_over(member, "a saved report, which diff, fleet and --baseline take");
+    pass_over(member, is_record ? "a result recorded by regress"
+                                : "a saved report, which diff, fleet and --baseline take");
   } else if (looks_binary(head)) {
     pass_over(member, std::string(binary_content));
   } else if (is_muted_name(base_name(member.path))) {

@@ -84,6 +84,11 @@ void TextFormats::pass_over(uint64_t lines) {
 }
 
 const Format* TextFormats::offer(const Line& line, bool is_stamped) {
+  if (is_stamped && !last_taker_ && line.number > logs_offered_until_) {
+    if (const Format* log = log_.read_if_storm_goes_on(line)) {
+      return log;
+    }
+  }
   wake_by_cues(line, is_stamped);
   const bool may_be_taken = !is_stamped || last_taker_ || line.number <= logs_offered_until_;
   const Format* taker = may_be_taken ? offer_to_formats(line, is_stamped) : nullptr;

@@ -3,6 +3,20 @@
 #include "parsers/facts/text.h"
 
 namespace topotriage {
+namespace {
+
+// A storm has an address in every line, and this is several times quicker than from_chars.
+bool read_hex_digits(std::string_view digits, uint32_t& value) {
+  for (const char digit : digits) {
+    if (!is_hex_digit(digit) || value >> 28 != 0) {
+      return false;
+    }
+    value = (value << 4) | (is_digit(digit) ? digit - '0' : (digit | 0x20) - 'a' + 10);
+  }
+  return true;
+}
+
+}  // namespace
 
 std::optional<Address> parse_address(std::string_view text) {
   constexpr size_t bus_and_device_size = std::string_view("9b:00").size();
@@ -19,13 +33,14 @@ std::optional<Address> parse_address(std::string_view text) {
   if (text.size() < bus_and_device_size || text[text.size() - 3] != ':') {
     return std::nullopt;
   }
-  const auto bus = parse_hex<uint8_t>(text.substr(text.size() - bus_and_device_size, 2));
-  const auto device = parse_hex<uint8_t>(text.substr(text.size() - 2));
-  if (!bus || !device || *device > 0x1f) {
+  uint32_t bus = 0;
+  uint32_t device = 0;
+  if (!read_hex_digits(text.substr(text.size() - bus_and_device_size, 2), bus) ||
+      !read_hex_digits(text.substr(text.size() - 2), device) || device > 0x1f) {
     return std::nullopt;
   }
-  address.bus = *bus;
-  address.device = *device;
+  address.bus = static_cast<uint8_t>(bus);
+  address.device = static_cast<uint8_t>(device);
   text.remove_suffix(bus_and_device_size);
 
   if (text.empty()) {
@@ -35,12 +50,9 @@ std::optional<Address> parse_address(std::string_view text) {
   if (text.size() < 5 || !text.ends_with(':')) {
     return std::nullopt;
   }
-  const auto domain = parse_hex<uint32_t>(text.substr(0, text.size() - 1));
-  if (!domain) {
-    return std::nullopt;
-  }
-  address.domain = *domain;
-  return address;
+  text.remove_suffix(1);
+  consume(text, "0x");
+  return read_hex_digits(text, address.domain) ? std::optional(address) : std::nullopt;
 }
 
 std::string to_string(const Address& address) {

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <limits>
 #include <stdexcept>
 #include <string>
 
@@ -13,29 +12,44 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "a shift drops the last of eight bytes");
 
-constexpr size_t hashed_bytes = 5;
-constexpr size_t search_step = LiteralSet::shortest_literal - hashed_bytes + 1;
-constexpr int bit_table_bits = 19;
+constexpr size_t window_size = LiteralSet::shortest_literal;
+constexpr size_t part_size = 5;
+constexpr size_t search_step = window_size - part_size + 1;
+constexpr int part_table_bits = 18;
+constexpr int window_table_bits = 16;
 constexpr int chain_table_bits = 12;
 
-// Eight bytes are quickest to load. The shift drops those that are not hashed.
-uint64_t hashed_bytes_at(const char* bytes) {
+// Eight bytes are quickest to load. The shift drops those past `size`.
+uint64_t leading_bytes(const char* bytes, size_t size) {
   uint64_t word = 0;
   std::memcpy(&word, bytes, sizeof(word));
-  return word << (8 * (sizeof(word) - hashed_bytes));
+  return word << (8 * (sizeof(word) - size));
 }
 
 // The same, where fewer than eight may be left.
-uint64_t hashed_bytes_near_end(const char* bytes) {
+template <size_t size>
+[[gnu::always_inline]] inline uint64_t bytes_at(std::string_view text, size_t at) {
+  if (at + sizeof(uint64_t) <= text.size()) [[likely]] {
+    return leading_bytes(&text[at], size);
+  }
   uint64_t word = 0;
-  for (size_t i = 0; i < hashed_bytes; ++i) {
-    word = (word >> 8) | (uint64_t{static_cast<uint8_t>(bytes[i])} << 56);
+#pragma GCC unroll 8
+  for (size_t i = 0; i < size; ++i) {
+    word = (word >> 8) | (uint64_t{static_cast<uint8_t>(text[at + i])} << 56);
   }
   return word;
 }
 
 uint64_t hash_of_bytes(uint64_t bytes, int bits) {
   return (bytes * 0x9e3779b97f4a7c15U) >> (64 - bits);
+}
+
+void set_bit(std::vector<uint64_t>& table, uint64_t bit) {
+  table[bit / 64] |= uint64_t{1} << (bit % 64);
+}
+
+bool has_bit(const uint64_t* table, uint64_t bit) {
+  return (table[bit / 64] & (uint64_t{1} << (bit % 64))) != 0;
 }
 
 // Logs are mostly common lower-case letters, digits and spaces, so a part with few of them seldom hits.
@@ -69,61 +83,60 @@ size_t rarest_window(std::string_view literal) {
 }  // namespace
 
 LiteralSet::LiteralSet(const std::vector<std::string_view>& literals)
-    : bits_((size_t{1} << bit_table_bits) / 64), chains_(size_t{1} << chain_table_bits), entries_(1) {
-  if (literals.size() * search_step >= std::numeric_limits<uint16_t>::max()) {
-    throw std::length_error("too many cues");
-  }
-  entries_.reserve((literals.size() * search_step) + 1);
-  for (uint32_t position = 0; position < literals.size(); ++position) {
-    const std::string_view literal = literals[position];
+    : part_bits_((size_t{1} << part_table_bits) / 64),
+      window_bits_((size_t{1} << window_table_bits) / 64),
+      chains_(size_t{1} << chain_table_bits),
+      entries_(1) {
+  entries_.reserve(literals.size() + 1);
+  for (const std::string_view literal : literals) {
     if (literal.size() < shortest_literal) {
       throw std::logic_error("cue too short: " + std::string(literal));
     }
-    // Wherever a literal lies in the text, the search steps on one of three neighbouring anchors.
-    const size_t first_anchor = rarest_window(literal);
-    for (size_t anchor = first_anchor; anchor < first_anchor + search_step; ++anchor) {
-      const uint64_t bytes = hashed_bytes_near_end(&literal[anchor]);
-      const uint64_t bit = hash_of_bytes(bytes, bit_table_bits);
-      bits_[bit / 64] |= uint64_t{1} << (bit % 64);
-      uint16_t& chain = chains_[hash_of_bytes(bytes, chain_table_bits)];
-      entries_.push_back({bytes, literal, position, static_cast<uint16_t>(anchor), chain});
-      chain = static_cast<uint16_t>(entries_.size() - 1);
+    const size_t start = rarest_window(literal);
+    // Wherever a window lies in the text, the search steps on one of its three parts.
+    for (size_t part = start; part < start + search_step; ++part) {
+      set_bit(part_bits_, hash_of_bytes(bytes_at<part_size>(literal, part), part_table_bits));
     }
+    const uint64_t window = bytes_at<window_size>(literal, start);
+    set_bit(window_bits_, hash_of_bytes(window, window_table_bits));
+    uint32_t& chain = chains_[hash_of_bytes(window, chain_table_bits)];
+    entries_.push_back({window, literal, static_cast<uint32_t>(start), chain});
+    chain = static_cast<uint32_t>(entries_.size() - 1);
   }
 }
 
 // Out of line, so that the loop around it keeps all in registers.
-[[gnu::noinline]] void LiteralSet::find_at(std::string_view text, size_t at, uint64_t bytes,
-                                           std::vector<size_t>& found) const {
-  for (size_t link = chains_[hash_of_bytes(bytes, chain_table_bits)]; link != 0; link = entries_[link].next) {
-    const Entry& entry = entries_[link];
-    const size_t start = at - entry.anchor;
-    const size_t end = start + entry.literal.size();
-    // Most near misses differ at the end, which is cheaper to see than to call memcmp.
-    if (entry.bytes == bytes && at >= entry.anchor && end <= text.size() &&
-        text[end - 1] == entry.literal.back() &&
-        std::memcmp(&text[start], entry.literal.data(), entry.literal.size()) == 0) {
-      found.push_back(entry.position);
+[[gnu::noinline]] void LiteralSet::find_around(std::string_view text, size_t part,
+                                               std::vector<size_t>& found) const {
+  for (size_t start = part + 1 - search_step; start <= part && start + window_size <= text.size(); ++start) {
+    const uint64_t window = bytes_at<window_size>(text, start);
+    if (!has_bit(window_bits_.data(), hash_of_bytes(window, window_table_bits))) [[likely]] {
+      continue;
+    }
+    for (size_t link = chains_[hash_of_bytes(window, chain_table_bits)]; link != 0;
+         link = entries_[link].next) {
+      const Entry& entry = entries_[link];
+      if (entry.window == window && start >= entry.window_start &&
+          text.substr(start - entry.window_start).starts_with(entry.literal)) {
+        found.push_back(link - 1);
+      }
     }
   }
 }
 
 void LiteralSet::find_all(std::string_view text, std::vector<size_t>& found) const {
-  const auto may_hold = [bits = bits_.data()](uint64_t bytes) {
-    const uint64_t bit = hash_of_bytes(bytes, bit_table_bits);
-    return (bits[bit / 64] >> (bit % 64) & 1) != 0;
+  const auto may_be_part = [table = part_bits_.data()](uint64_t bytes) {
+    return has_bit(table, hash_of_bytes(bytes, part_table_bits));
   };
   const size_t end_of_words = text.size() < sizeof(uint64_t) ? 0 : text.size() - sizeof(uint64_t) + 1;
-  size_t at = 0;
+  size_t at = search_step - 1;
   for (; at < end_of_words; at += search_step) {
-    if (const uint64_t bytes = hashed_bytes_at(text.data() + at); may_hold(bytes)) [[unlikely]] {
-      find_at(text, at, bytes, found);
+    if (may_be_part(leading_bytes(text.data() + at, part_size))) [[unlikely]] {
+      find_around(text, at, found);
     }
   }
-  for (; at + hashed_bytes <= text.size(); at += search_step) {
-    if (const uint64_t bytes = hashed_bytes_near_end(text.data() + at); may_hold(bytes)) [[unlikely]] {
-      find_at(text, at, bytes, found);
-    }
+  if (at + part_size <= text.size() && may_be_part(bytes_at<part_size>(text, at))) {
+    find_around(text, at, found);
   }
 }
 

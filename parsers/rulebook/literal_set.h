@@ -8,8 +8,9 @@
 
 namespace topotriage {
 
-// Searches for many literals at once, several times faster than RE2::Set. Six bytes at every other position
-// are hashed into a sparse table of bits, and only a hit there is looked up and compared in full.
+// Searches for many literals at once, several times faster than RE2::Set. Each literal is known by a window
+// of seven bytes. Five bytes at every third position of a text are looked up in a sparse table of bits, then
+// the windows around a hit, and only what passes both is compared in full.
 class LiteralSet {
  public:
   static constexpr size_t shortest_literal = 7;
@@ -25,18 +26,18 @@ class LiteralSet {
 
  private:
   struct Entry {
-    uint64_t bytes = 0;  // the five that are hashed
+    uint64_t window = 0;
     std::string_view literal;
-    uint32_t position = 0;
-    uint16_t anchor = 0;  // where those five start
-    uint16_t next = 0;    // in its chain; 0 ends it
+    uint32_t window_start = 0;
+    uint32_t next = 0;  // in its chain; 0 ends it
   };
 
-  void find_at(std::string_view text, size_t at, uint64_t bytes, std::vector<size_t>& found) const;
+  void find_around(std::string_view text, size_t part, std::vector<size_t>& found) const;
 
-  std::vector<uint64_t> bits_;
-  std::vector<uint16_t> chains_;
-  std::vector<Entry> entries_;
+  std::vector<uint64_t> part_bits_;
+  std::vector<uint64_t> window_bits_;
+  std::vector<uint32_t> chains_;
+  std::vector<Entry> entries_;  // one that is not used, and then those of the literals in order
 };
 
 }  // namespace topotriage

@@ -24,7 +24,7 @@ expect_exit 2 topotriage --format json absent.txt
 expect_json out '.verdict == "inconclusive" and .errors[0].type == "input-unreadable"'
 
 for wrong in '' '--format yaml good.tar.gz' '--ignore no-such-code good.tar.gz' '--virt --no-virt good.tar.gz' \
-  '--form json good.tar.gz' 'good.tar.gz -o good.tar.gz' 'analyze' 'explain nonsense' 'diff good.tar.gz'; do
+  '--form json good.tar.gz' 'good.tar.gz -o good.tar.gz' 'analyze' 'analyse good.tar.gz' 'explain nonsense' 'diff good.tar.gz'; do
   # shellcheck disable=SC2086 # several words
   expect_exit 2 topotriage $wrong
   grep -qi usage err || fail "'$wrong' is not called a usage error"

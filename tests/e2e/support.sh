@@ -44,3 +44,13 @@ expect_no_text() {
 expect_json() {
   jq -e "$2" "$1" >/dev/null || fail "$2 is not true of $1"
 }
+
+# expect_diagnoses PROGRAM: an installed program, in the current folder, finds a machine's fault and a job's.
+expect_diagnoses() {
+  cp -r "$fixtures/hgx-h100-gpu-off-bus" machine
+  cp -r "$fixtures/job-gpu-off-bus" job
+  expect_exit 1 "$1" machine
+  expect_text out 'gpu-off-bus   GPU 4'
+  expect_exit 1 "$1" --format json job
+  expect_json out '.job != null and .findings[0].code == "gpu-off-bus" and .findings[0].host == "gpu0003"'
+}

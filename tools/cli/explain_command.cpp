@@ -23,6 +23,11 @@ Failure unknown_code(const Rulebook& rulebook, const std::string& word) {
   if (parse_integer(word)) {
     hint = fmt::format("try `explain xid {0}`, `explain sxid {0}` or `explain cuda {0}`", word);
   }
+  std::string_view number = word;
+  if (const std::string_view kind = consume_while(number, is_letter);
+      (kind == "xid" || kind == "sxid") && parse_integer(number)) {
+    hint = fmt::format("try `explain {} {}`", kind, number);
+  }
   return {ErrorType::usage, fmt::format("'{}' is not a finding code; {}", word, hint)};
 }
 

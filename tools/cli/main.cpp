@@ -4,9 +4,12 @@
 #include <cstdio>
 #include <exception>
 
+#include <boost/filesystem/operations.hpp>
 #include <fmt/format.h>
 
 #include "parsers/facts/input_error.h"
+#include "parsers/facts/text.h"
+#include "parsers/rulebook/spelling.h"
 #include "tools/cli/command.h"
 #include "tools/cli/output.h"
 
@@ -24,7 +27,8 @@ std::string program_help() {
     help += fmt::format("  {:<16}{}\n", command.name, command.summary);
   }
   return help +
-         "\nExit codes: 0 clean; 1 a warning or a fault; 2 wrong usage or nothing readable; 3 inconclusive.\n"
+         "\nExit codes of analyze: 0 clean; 1 a warning or a fault; 2 wrong usage or nothing readable; 3 "
+         "inconclusive.\n"
          "`topotriage COMMAND --help` lists a command's options; `topotriage --version` prints the "
          "version.\n";
 }
@@ -34,6 +38,24 @@ const Command* find_command(std::string_view word) {
     return word == command.name || (!word.empty() && word == command.alias);
   });
   return found == commands().end() ? nullptr : &*found;
+}
+
+// A word that names no file is still an input, which the report calls unreadable, unless it is nearly a
+// command.
+void refuse_misspelled_command(const std::string& word) {
+  constexpr size_t shortest_word = 5;  // any shorter one is near some command
+  boost::system::error_code ignored;
+  if (word.size() < shortest_word || !std::ranges::all_of(word, is_lower) ||
+      boost::filesystem::exists(word, ignored)) {
+    return;
+  }
+  std::vector<std::string_view> names = {"--version"};
+  for (const Command& command : commands()) {
+    names.push_back(command.name);
+  }
+  if (const std::string hint = suggest_spelling(word, names); contains(hint, "did you mean")) {
+    throw Failure(ErrorType::usage, fmt::format("'{}' is neither a command nor a file{}", word, hint));
+  }
 }
 
 int run_command_line(std::vector<std::string> words) {
@@ -49,6 +71,7 @@ int run_command_line(std::vector<std::string> words) {
   }
   const Command* command = find_command(words.front());
   if (command == nullptr) {
+    refuse_misspelled_command(words.front());
     command = find_command("analyze");
   } else {
     words.erase(words.begin());

@@ -34,7 +34,8 @@ int run_rma(const Arguments& arguments) {
 
 Command rma_command() {
   const Options own = {{"format", "FORMAT", "text (the default), markdown or json"}};
-  return {"rma", "INPUT...", "List the parts to inspect or replace, with what a vendor asks for",
+  return {"rma", "INPUT...",
+          "List the parts to inspect or replace, with what a vendor asks for; exit 1 if none",
           own + window_options() + output_options() + snapshot_options(), run_rma};
 }
 

@@ -51,11 +51,10 @@ void report_silent_smi(const Facts& facts, const PciTree& pci, const Gpus& gpus,
       std::ranges::any_of(gpus.records(), has_spoken_of)) {
     return;
   }
-  errors.push_back(
-      {ErrorType::collection_failed, std::ranges::min(facts.host.captures).source,
-       fmt::format("the bus has {}, but there is no output of nvidia-smi, so their health was not "
-                   "checked; send `nvidia-smi -q` from where the driver's tools are installed",
-                   count_of(static_cast<size_t>(on_bus), "GPU"))});
+  errors.push_back({ErrorType::collection_failed, std::ranges::min(facts.host.captures).source,
+                    fmt::format("the bus has {}, but there is no output of nvidia-smi, so GPU health was not "
+                                "checked; send `nvidia-smi -q` from where the driver's tools are installed",
+                                count_of(static_cast<size_t>(on_bus), "GPU"))});
 }
 
 }  // namespace

@@ -100,7 +100,7 @@ void check_driver_upgrades(const Machine& machine, Verdicts& out) {
           .say("The GPU Operator could not upgrade this node's driver.")
           .cite(state->second.evidence)
           .advise(Action::collect_more,
-                  "The operator's events say which step failed. Mend that, and set the label to "
+                  "The operator's events say which step failed. Fix that, and set the label to "
                   "upgrade-required.")
           .run("kubectl get events -A --field-selector reason=GPUDriverUpgrade");
     }

@@ -91,7 +91,7 @@ void say_whether_it_holds(const BmcFaults& faults, const FindingBuilder& finding
   } else if (any([](const BmcFault* fault) { return fault->is_state() && fault->keeps_returning; })) {
     finding.say("It keeps coming back.");
   } else if (any([](const BmcFault* fault) { return fault->records.back().is_reading; })) {
-    finding.say("It still holds.");
+    finding.say("The fault is still present.");
   } else if (any([](const BmcFault* fault) { return fault->is_state(); }) &&
              faults.front()->meaning->code != code::unexplained_error) {
     finding.say("The log shows no recovery.");

@@ -79,8 +79,13 @@ void check_driver_lists_every_gpu(const Machine& machine, Verdicts& out) {
             .cite(error->evidence);
     if (std::ranges::any_of(machine.services.history.current,
                             [&](const LogEvent& event) { return is_believed_refusal(machine, event); })) {
-      finding.blame(Blames::software)
-          .advise(Action::reconfigure, "Mend what made the driver refuse the GPU.");
+      finding.blame(Blames::software).advise(Action::reconfigure, "Fix what made the driver refuse the GPU.");
+    } else if (machine.timeline.kernel_logs.empty()) {
+      finding
+          .advise(Action::collect_more,
+                  "Send the kernel log, whose NVRM lines say why the GPU did not start. If this ran in a "
+                  "container, run nvidia-smi on the host too.")
+          .run("sudo dmesg -T | grep NVRM");
     }
     return;
   }

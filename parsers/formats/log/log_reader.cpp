@@ -90,11 +90,27 @@ const Format* LogReader::read_for_host(const Line& line, bool is_stamped, bool i
   const Format* format = read_wanted_line(line, may_go_on, is_in_listing);
   if (format != nullptr) {
     last_taken_ = line.number;
-    if (std::exchange(last_format_, format) != format) {
-      formats_seen_.insert(format);
-    }
+    note_format(format);
   }
   return format;
+}
+
+const Format* LogReader::read_if_storm_goes_on(const Line& line) {
+  if (!storm_.is_raging_at(line) || has_site_rules_ || context_.section_number != scanned_.section_number) {
+    return nullptr;
+  }
+  storm_.find_cued(line, cued_);
+  const Format* format = read_storm(line, 0);
+  if (format != nullptr) {
+    note_format(format);
+  }
+  return format;
+}
+
+void LogReader::note_format(const Format* format) {
+  if (std::exchange(last_format_, format) != format) {
+    formats_seen_.insert(format);
+  }
 }
 
 bool LogReader::may_want(const Line& line) const {
@@ -105,6 +121,7 @@ bool LogReader::may_want(const Line& line) const {
 void LogReader::enter_section(uint64_t line_number) {
   record_held();
   wrapped_.clear();
+  storm_ = {};
   context_.section = scanned_.section;
   context_.section_number = scanned_.section_number;
   opening_ends_at_ = line_number + opening_lines;
@@ -193,6 +210,7 @@ const Format* LogReader::read_storm(const Line& line, uint64_t lines_above) {
     }
     if (reader_of(rule)({rule, message}, log)) {
       log.note_entry(rule);
+      storm_.note_taken(rule, line);
       held_->clear();
       wrapped_.clear();
       return &log_format_of(message, &rule, lines_above);

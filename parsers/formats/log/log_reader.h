@@ -10,6 +10,7 @@
 #include "parsers/formats/log/host_logs.h"
 #include "parsers/formats/log/matched_line.h"
 #include "parsers/formats/log/prefix_memory.h"
+#include "parsers/formats/log/storm_memory.h"
 #include "parsers/formats/log/wrapped_lines.h"
 
 namespace topotriage {
@@ -25,6 +26,10 @@ class LogReader {
   // line holds.
   const Format* read(const Line& line, const std::vector<size_t>& builtin_cues, bool is_stamped,
                      bool is_in_listing);
+
+  // A short cut for a stamped line in a storm, to try before its cues are searched. Null if it is no such
+  // line.
+  const Format* read_if_storm_goes_on(const Line& line);
 
   // Whether it is worth unpacking a line that holds a log line.
   bool may_want(const Line& line) const;
@@ -42,6 +47,7 @@ class LogReader {
   bool is_near_start_or_use(const Line& line) const;
   const Format* read_for_host(const Line& line, bool is_stamped, bool is_in_listing);
   const Format* read_wanted_line(const Line& line, bool may_go_on, bool is_in_listing);
+  void note_format(const Format* format);
   bool is_cued_for_storms() const;
   const Format* read_storm(const Line& line, uint64_t lines_above);
   const Format* read_wrapped(const Line& rest);
@@ -56,6 +62,7 @@ class LogReader {
   HostLogs hosts_;
   bool is_in_install_log_;
   WrappedLines wrapped_;
+  StormMemory storm_;
   PrefixMemory storm_prefix_;
   std::unique_ptr<MatchedLine> held_ = std::make_unique<MatchedLine>();
   std::unique_ptr<MatchedLine> current_ = std::make_unique<MatchedLine>();

@@ -109,6 +109,7 @@ TEST_CASE("a GPU that nvidia-smi cannot open explains why it finds none") {
        {"gpu-unreadable"}},
       {"No devices were found", {"gpu-init-failed"}},
   });
+  CHECK(finding_of(diagnose_text("No devices were found"), "gpu-init-failed").action == Action::collect_more);
 }
 
 TEST_CASE("NVML's errors are read from other programs' logs, and when wrapped") {

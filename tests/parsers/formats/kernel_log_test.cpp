@@ -177,4 +177,29 @@ TEST_CASE("cut and garbled kernel lines still give findings with evidence and a 
   }
 }
 
+TEST_CASE("a long storm is counted exactly, and hides no other line") {
+  std::string log;
+  const auto add = [&](std::string_view host, std::string_view message) {
+    log += fmt::format("Mar 02 03:12:07 {} {}\n", host, message);
+  };
+  for (int round = 0; round < 1500; ++round) {
+    add("node01", "kernel: NVRM: Xid (PCI:0000:3b:00): 13, pid=7, name=a, Graphics Exception");
+    add("node01", "systemd[1]: Started a session.");
+    if (round == 1400) {
+      add("node02", "kernel: NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.");
+      add("node01", "sudo[7]: ops : COMMAND=/usr/bin/grep NVRM: Xid (PCI:0000:3b:00): 48, DBE");
+      add("node01",
+          "kernel: nvidia-nvswitch0: SXid (PCI:0000:83:00.0): 20034, Fatal, Link 30 LTSSM Fault Up");
+    }
+  }
+  const Facts facts = facts_of(log);
+  std::vector<std::string> counted;
+  for (const auto& [host, logs] : facts.logs) {
+    for (const LogEvent& event : logs.events) {
+      counted.push_back(fmt::format("{} {} x{}", host, event.code.value_or(0), event.count));
+    }
+  }
+  CHECK(counted == std::vector<std::string>{"node01 13 x1500", "node01 20034 x1", "node02 79 x1"});
+}
+
 }  // namespace topotriage

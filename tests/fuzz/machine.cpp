@@ -2,7 +2,6 @@
 
 #include "analyzer/pipeline/analyze.h"
 #include "analyzer/report/json_report.h"
-#include "parsers/bundle/input_reader.h"
 #include "parsers/facts/text.h"
 
 namespace topotriage::fuzz {
@@ -53,10 +52,9 @@ std::string report_of_small_machine(std::string_view changes) {
   return json_report(diagnose_all(small_machine(generator::Form::text, changes)));
 }
 
-Diagnosis diagnose_all(const Files& files, const Limits& limits) {
-  InputReader reader({.limits = limits});
+void read_files(const Files& files, InputReader& reader) {
   for (const auto& [path, content] : files) {
-    Member member{.path = path, .source = path};
+    Member member{.path = path};
     if (path.ends_with('/')) {
       member.type = Member::Type::directory;
       member.path.pop_back();
@@ -64,8 +62,14 @@ Diagnosis diagnose_all(const Files& files, const Limits& limits) {
       member.type = Member::Type::link;
       member.link_target = after(content, "-> ");
     }
+    member.source = member.path;
     reader.read_member(member, content);
   }
+}
+
+Diagnosis diagnose_all(const Files& files, const Limits& limits) {
+  InputReader reader({.limits = limits});
+  read_files(files, reader);
   return analyze(reader.finish());
 }
 

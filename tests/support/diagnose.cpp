@@ -14,21 +14,6 @@ Facts facts_of(std::string_view text) {
   return facts_of_files({{"input.txt", std::string(text)}});
 }
 
-void read_files(const Files& files, InputReader& reader) {
-  for (const auto& [path, content] : files) {
-    Member member{.path = path};
-    if (path.ends_with('/')) {
-      member.type = Member::Type::directory;
-      member.path.pop_back();
-    } else if (content.starts_with("-> ")) {
-      member.type = Member::Type::link;
-      member.link_target = after(content, "-> ");
-    }
-    member.source = member.path;
-    reader.read_member(member, content);
-  }
-}
-
 Facts facts_of_files(const Files& files) {
   InputReader reader;
   read_files(files, reader);

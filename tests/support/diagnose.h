@@ -10,15 +10,15 @@
 
 #include "analyzer/rules/core/diagnosis.h"
 #include "parsers/facts/facts.h"
+#include "tests/fuzz/machine.h"
 
 // The whole pipeline over inputs held in memory.
 namespace topotriage {
 
-// Path to content. A path that ends in "/" is a directory; content that starts with "-> " is a link.
+// Path to content, as read_files() takes it.
 using Files = std::map<std::string, std::string>;
 
-class InputReader;
-void read_files(const Files& files, InputReader& reader);
+using fuzz::read_files;
 
 // The text is read as a file named "input.txt".
 Facts facts_of(std::string_view text);

@@ -21,6 +21,14 @@ TEST_CASE("a saved report or a record that is cut anywhere is refused") {
   }
 }
 
+TEST_CASE("a saved report with a count that fits no integer is refused") {
+  std::string report = fuzz::report_of_small_machine();
+  constexpr std::string_view key = "\"passed\": ";
+  REQUIRE(contains(report, key));
+  report.insert(report.find(key) + key.size(), "5e11");
+  CHECK_THROWS_AS(snapshots_of_report(report), Failure);
+}
+
 TEST_CASE("a record with a flipped bit never matches") {
   const std::string record = record_of_report(fuzz::report_of_small_machine());
   for (const size_t position : places_to_damage(record.size(), 30)) {

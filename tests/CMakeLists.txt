@@ -15,8 +15,9 @@ set(programs ${PROJECT_BINARY_DIR})
 if(CMAKE_CROSSCOMPILING_EMULATOR)
   set(programs ${PROJECT_BINARY_DIR}/emulated)
   foreach(name topotriage topotriage-generate)
-    file(GENERATE OUTPUT ${programs}/${name} FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
-         CONTENT "#!/bin/sh\nexec ${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:${name}>' \"$@\"\n")
+    file(GENERATE OUTPUT ${programs}/${name}
+         CONTENT "#!/bin/sh\nexec ${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:${name}>' \"$@\"\n"
+         FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   endforeach()
 endif()
 

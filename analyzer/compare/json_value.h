@@ -67,22 +67,18 @@ inline std::string json_text(const Json& json) {
   return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
 }
 
-// Throws Failure. Ours is shallow and has only whole numbers. The library's copying and printing recurse,
-// and it casts any number to an integer, whether that fits or not.
+// Throws Failure. Ours is shallow, and the library's copying and printing recurse.
 template <typename AnyJson>
 AnyJson parse_json(std::string_view text) {
-  const auto refuse_foreign = [](int depth, auto /*event*/, const AnyJson& value) {
+  const auto refuse_depth = [](int depth, auto /*event*/, const AnyJson& /*value*/) {
     constexpr int deepest = 32;
     if (depth > deepest) {
       throw Failure(ErrorType::dump_malformed, "the JSON is nested too deeply to be ours");
     }
-    if (value.is_number_float()) {
-      throw Failure(ErrorType::dump_malformed, "the JSON has a number that is not whole, or far too large");
-    }
     return true;
   };
   try {
-    return AnyJson::parse(text, refuse_foreign);
+    return AnyJson::parse(text, refuse_depth);
   } catch (const typename AnyJson::exception& error) {
     throw Failure(ErrorType::dump_malformed, fmt::format("not valid JSON ({})", after(error.what(), "] ")));
   }

@@ -14,6 +14,20 @@ namespace {
 
 using Saved = nlohmann::json;
 
+// Reports have only whole numbers, and the library casts any other to an integer whether it fits or not.
+bool has_fraction(const Saved& value) {
+  return value.is_structured() ? std::any_of(value.begin(), value.end(), has_fraction)
+                               : value.is_number_float();
+}
+
+Saved parse_saved(std::string_view text) {
+  Saved saved = Saved::parse(text);
+  if (has_fraction(saved)) {
+    throw Failure(ErrorType::dump_malformed, "the report has a number that is not whole, or far too large");
+  }
+  return saved;
+}
+
 // A report whose members are parsed when they are asked for.
 class SavedMembers {
  public:
@@ -24,7 +38,7 @@ class SavedMembers {
   }
 
   bool has(std::string_view key) const { return members_.contains(key); }
-  Saved at(std::string_view key) const { return Saved::parse(text_at(key)); }
+  Saved at(std::string_view key) const { return parse_saved(text_at(key)); }
   Saved list_if_any(std::string_view key) const { return has(key) ? at(key) : Saved::array(); }
 
   std::string_view text_at(std::string_view key) const {
@@ -268,7 +282,7 @@ std::optional<std::vector<FleetMachine>> machines_of_fleet_report(std::string_vi
     }
     std::vector<FleetMachine> machines;
     for (const std::string_view machine : json_items(members.text_at("machines"))) {
-      machines.push_back(saved_fleet_machine(Saved::parse(machine), coverages));
+      machines.push_back(saved_fleet_machine(parse_saved(machine), coverages));
     }
     return machines;
   } catch (const Saved::exception& error) {

@@ -25,7 +25,7 @@ TEST_CASE("a saved report with a count that fits no integer is refused") {
   std::string report = fuzz::report_of_small_machine();
   constexpr std::string_view key = "\"passed\": ";
   REQUIRE(contains(report, key));
-  report.insert(report.find(key) + key.size(), "5e11");
+  report.insert(report.rfind(key) + key.size(), std::string(30, '9'));
   CHECK_THROWS_AS(snapshots_of_report(report), Failure);
 }
 

@@ -1,16 +1,9 @@
 // The only file that includes toml++, which is slow to compile.
-#define TOML_HEADER_ONLY 1  // Debian has no static build of it
-#define TOML_ENABLE_FORMATTERS 0
-// It asserts things of the input that it goes on to report as errors, such as that "[[" is followed by a key,
-// and with NDEBUG it lets the optimizer assume them.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_assert(true)
-
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include "parsers/facts/text.h"
 #include "parsers/rulebook/rule_table.h"
+#include "parsers/rulebook/toml_library.h"
 
 namespace topotriage {
 namespace {

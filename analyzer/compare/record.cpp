@@ -36,12 +36,16 @@ Json recorded_boards(const Json& report) {
   return boards;
 }
 
-// Sorted, because the ranking of findings and of their devices may improve.
-std::set<Json> recorded_findings(const Json& report) {
-  std::set<Json> findings;
+// Sorted, because the ranking of findings and of their devices may improve. Not as JSON values, which
+// json 3.10 misorders in C++20.
+Json recorded_findings(const Json& report) {
+  std::set<std::pair<std::string, std::set<std::string>>> sorted;
   for (const Json& finding : report.at("findings")) {
-    findings.insert(
-        Json{{"code", finding.at("code")}, {"devices", finding.at("devices").get<std::set<std::string>>()}});
+    sorted.emplace(finding.at("code").get<std::string>(), finding.at("devices").get<std::set<std::string>>());
+  }
+  Json findings = Json::array();
+  for (const auto& [code, devices] : sorted) {
+    findings.push_back({{"code", code}, {"devices", devices}});
   }
   return findings;
 }

@@ -32,9 +32,9 @@ elseif(TOPOTRIAGE_STATIC)
 endif()
 
 if(TOPOTRIAGE_STATIC)
-  # Debian ships fmt and ISA-L only as shared libraries. docs/installing.md says how to get a libisal.a.
+  # Debian ships fmt and ISA-L only as shared libraries. tools/build-static makes a libisal.a.
   set(FMT fmt::fmt-header-only)
-  find_library(INFLATE isal)
+  find_library(INFLATE isal HINTS ${PROJECT_BINARY_DIR}/isal)
   add_link_options(-static -s)
 else()
   set(FMT fmt::fmt)

@@ -105,6 +105,7 @@ void UnwrappingReader::unwrap_next_batch() {
              fmt::format("line {}: {}", lines_given_ + ruined->index + 1, ruined->trouble));
     }
     lines_taken_ += lines_in_batch;
+    unwrapped_.reserve(text.size() + batch.lines().size());  // growing would leave megabytes behind
     hand_out(batch);
     bytes_to_examine_ = batch.changes() > 0
                             ? examined_after_a_wrapper

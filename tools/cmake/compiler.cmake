@@ -24,6 +24,14 @@ if(TOPOTRIAGE_FUZZ)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
+# For the libraries that see every line of a log. In a large unit g++ spends its allowance for inlining early, and then
+# calls even string_view::substr. A larger one everywhere would double the time of a build.
+function(inline_freely)
+  foreach(library IN LISTS ARGV)
+    target_compile_options(${library} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
+  endforeach()
+endfunction()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE}) # so that clones share it

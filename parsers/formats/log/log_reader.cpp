@@ -96,10 +96,11 @@ const Format* LogReader::read_for_host(const Line& line, bool is_stamped, bool i
 }
 
 const Format* LogReader::read_if_storm_goes_on(const Line& line) {
-  if (!storm_.is_raging_at(line) || has_site_rules_ || context_.section_number != scanned_.section_number) {
+  const Rule* rule = storm_.recognize(line);
+  if (rule == nullptr || has_site_rules_ || context_.section_number != scanned_.section_number) {
     return nullptr;
   }
-  storm_.find_cued(line, cued_);
+  cued_.assign(1, rule->position);
   const Format* format = read_storm(line, 0);
   if (format != nullptr) {
     note_format(format);

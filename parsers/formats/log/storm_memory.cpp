@@ -1,27 +1,44 @@
 #include "parsers/formats/log/storm_memory.h"
 
-#include <algorithm>
-
-#include "parsers/facts/text.h"
-
 namespace topotriage {
 
+bool StormMemory::is_raging_at(const Line& line) const {
+  constexpr uint64_t lines_of_a_storm = 1000;
+  constexpr uint64_t longest_lull = 16;
+  return lines_ >= lines_of_a_storm && line.number <= last_taken_ + longest_lull;
+}
+
 void StormMemory::note_taken(const Rule& rule, const Line& line) {
+  constexpr size_t most_places = 32;
+  const bool is_worth_learning = is_raging_at(line) && line.number != last_recognized_;
   ++lines_;
-  last_line_ = line.number;
-  if (std::ranges::find(entries_, &rule) == entries_.end()) {
-    entries_.push_back(&rule);
-    std::ranges::sort(entries_, {}, &Rule::position);
+  last_taken_ = line.number;
+  if (!is_worth_learning) {
+    return;
+  }
+  if (places_.size() >= most_places) {
+    places_.clear();
+  }
+  for (const std::string_view cue : rule.cues) {
+    if (const size_t column = line.text.find(cue); column != std::string_view::npos) {
+      places_.push_back({&rule, cue, column});
+    }
   }
 }
 
-void StormMemory::find_cued(const Line& line, std::vector<size_t>& cued) const {
-  cued.clear();
-  for (const Rule* rule : entries_) {
-    if (std::ranges::any_of(rule->cues, [&](std::string_view cue) { return contains(line.text, cue); })) {
-      cued.push_back(rule->position);
+const Rule* StormMemory::recognize(const Line& line) {
+  if (!is_raging_at(line)) {
+    return nullptr;
+  }
+  for (const auto& [rule, cue, column] : places_) {
+    // The first byte spares most calls of memcmp.
+    if (column < line.text.size() && line.text[column] == cue.front() &&
+        line.text.substr(column).starts_with(cue)) {
+      last_recognized_ = line.number;
+      return rule;
     }
   }
+  return nullptr;
 }
 
 }  // namespace topotriage

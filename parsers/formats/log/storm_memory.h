@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "parsers/formats/text_parser.h"
@@ -9,26 +10,28 @@
 
 namespace topotriage {
 
-// The few entries that a storm's lines have been of. Looking for their cues alone is far cheaper than the
-// search for all.
+// The few entries that a storm's lines have been of, and the columns at which their cues stood. A look at
+// those columns is far cheaper than the search for all cues.
 class StormMemory {
  public:
   void note_taken(const Rule& rule, const Line& line);
 
-  // Sets `cued` to the positions of those whose cue the line holds.
-  void find_cued(const Line& line, std::vector<size_t>& cued) const;
-
-  bool is_raging_at(const Line& line) const {
-    return lines_ >= lines_of_a_storm && line.number <= last_line_ + longest_lull;
-  }
+  // The entry whose cue stands where it stood before, if a storm rages at this line.
+  const Rule* recognize(const Line& line);
 
  private:
-  static constexpr uint64_t lines_of_a_storm = 1000;
-  static constexpr uint64_t longest_lull = 16;
+  struct CuePlace {
+    const Rule* rule = nullptr;
+    std::string_view cue;
+    size_t column = 0;
+  };
 
-  std::vector<const Rule*> entries_;  // in the rulebook's order
+  bool is_raging_at(const Line& line) const;
+
+  std::vector<CuePlace> places_;
   uint64_t lines_ = 0;
-  uint64_t last_line_ = 0;
+  uint64_t last_taken_ = 0;
+  uint64_t last_recognized_ = 0;
 };
 
 }  // namespace topotriage

@@ -202,4 +202,18 @@ TEST_CASE("a long storm is counted exactly, and hides no other line") {
   CHECK(counted == std::vector<std::string>{"node01 13 x1500", "node01 20034 x1", "node02 79 x1"});
 }
 
+TEST_CASE("a storm is counted exactly when its messages start in ever new columns") {
+  std::string log;
+  for (size_t round = 0; round < 2000; ++round) {
+    log += fmt::format("Mar 02 03:12:07 {} kernel: NVRM: Xid (PCI:0000:3b:00): 13, Graphics Exception\n",
+                       std::string(1 + (round % 50), 'n'));
+  }
+  const Facts facts = facts_of(log);
+  REQUIRE(facts.logs.size() == 50);
+  for (const auto& [host, logs] : facts.logs) {
+    REQUIRE(logs.events.size() == 1);
+    CHECK(logs.events.front().count == 40);
+  }
+}
+
 }  // namespace topotriage

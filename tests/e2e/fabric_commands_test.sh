@@ -38,3 +38,8 @@ expect_text err 'the cluster UUID is zero'
 
 expect_exit 2 topotriage labels --imex-algorithm c captured.txt
 expect_exit 2 topotriage labels no-such-file
+
+expect_exit 1 topotriage check-fabric "$fixtures/gb300" "$fixtures/hgx-h100"
+expect_text err 'input-mixed'
+expect_exit 2 topotriage labels "$fixtures/gb300" "$fixtures/hgx-h100"
+[ ! -s out ] || fail "two machines got one label: $(cat out)"

@@ -36,6 +36,10 @@ void complete_host(Machine& machine) {
 
 }  // namespace
 
+bool Machine::has_error(ErrorType type) const {
+  return std::ranges::count(errors, type, &InputError::type) > 0;
+}
+
 bool Machine::is_damaged(std::string_view source) const {
   const auto is_loss_in_source = [&](const InputError& error) {
     return error.source == source && error.type != ErrorType::input_mixed;

@@ -48,6 +48,8 @@ struct Machine {
 
   operator DeviceSources() const { return {pci, timeline, gpus}; }
 
+  bool has_error(ErrorType type) const;
+
   // Whether part of this source was lost, so that finding nothing in it proves nothing.
   bool is_damaged(std::string_view source) const;
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "analyzer/model/labels.h"
 #include "analyzer/report/check_fabric.h"
 #include "tools/cli/machine_input.h"
@@ -8,23 +6,21 @@
 namespace topotriage {
 namespace {
 
-// One machine's GPUs would hide the other's.
-bool is_of_several_machines(const Machine& machine) {
-  return std::ranges::count(machine.errors, ErrorType::input_mixed, &InputError::type) > 0;
-}
-
 int run_check_fabric(const Arguments& arguments) {
   const Machine machine = read_machine(arguments.operands, arguments);
   complain_about(machine.errors);
-  constexpr int exit_query_failed = 1;
-  return is_of_several_machines(machine) ? exit_query_failed : finish_with(check_fabric(machine));
+  if (machine.has_error(ErrorType::input_mixed)) {  // one machine's GPUs would hide the other's
+    constexpr int exit_query_failed = 1;
+    return exit_query_failed;
+  }
+  return finish_with(check_fabric(machine));
 }
 
 int run_labels(const Arguments& arguments) {
   const bool is_released = arguments.choice("imex-algorithm", {"a", "b"}) == "b";
   const Machine machine = read_machine(arguments.operands, arguments);
   complain_about(machine.errors);
-  if (!was_anything_read(machine) || is_of_several_machines(machine)) {
+  if (!was_anything_read(machine) || machine.has_error(ErrorType::input_mixed)) {
     return exit_cannot_run;
   }
   const Labels labels =

@@ -196,8 +196,7 @@ Verdict verdict_of(const Diagnosis& diagnosis) {
 
 Diagnosis diagnose(Machine machine, const Rulebook& rulebook, const Policy& policy, VerdictsByCode compared) {
   Diagnosis diagnosis{.machine = std::move(machine)};
-  const bool is_mixed =
-      std::ranges::count(diagnosis.machine.errors, ErrorType::input_mixed, &InputError::type) > 0;
+  const bool is_mixed = diagnosis.machine.has_error(ErrorType::input_mixed);
   std::vector<Finding> findings;
   run_checks(diagnosis.machine, rulebook, compared);
   for (auto& [code, verdicts] : compared) {

@@ -25,8 +25,7 @@ bool is_whole_bundle(const Machine& machine) {
 }
 
 bool was_collected_without_root(const Machine& machine) {
-  return machine.host.manifest &&
-         std::ranges::count(machine.errors, ErrorType::privilege_missing, &InputError::type) > 0;
+  return machine.host.manifest && machine.has_error(ErrorType::privilege_missing);
 }
 
 bool is_beyond_collector(std::string_view command) {

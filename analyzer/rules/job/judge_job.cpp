@@ -8,15 +8,12 @@
 #include "analyzer/rules/core/root_cause.h"
 #include "analyzer/rules/job/account.h"
 #include "analyzer/rules/job/host_causes.h"
+#include "analyzer/rules/job/job_checks.h"
 #include "parsers/facts/hostlist.h"
 #include "rulegen/ids.h"
 
 namespace topotriage {
 namespace {
-
-constexpr Missing end_of_job{"the end of the job", "sacct -j JOB -o JobID,State,ExitCode,NodeList,End"};
-constexpr Missing hosts_of_job{"the kernel logs of the job's hosts", "sudo topotriage-collect"};
-constexpr Missing usual_bandwidth{"a figure for what this hardware should reach", ""};
 
 size_t root_of_finding(const std::vector<Finding>& findings, size_t position) {
   while (findings[position].caused_by) {
@@ -40,7 +37,7 @@ class JobJudge {
     JobSummary summary = summarize(has_machine);
     summary.account = account_of_job(job_, survived_, failures_,
                                      cause_on_host && !failures_.empty() ? &*cause_on_host : nullptr);
-    tally_checks(summary, has_figure);
+    tally_job_checks(job_, own_, summary, has_figure, diagnosis_);
     decide_verdict(summary);
     turn_to_first_host(has_machine);
     if (job_.is_shown) {
@@ -226,51 +223,6 @@ class JobJudge {
       }
     }
     return summary;
-  }
-
-  CheckTally& tally_of(Code code) {
-    std::vector<CheckTally>& checks = diagnosis_.checks;
-    const auto place = std::ranges::lower_bound(checks, code, {}, &CheckTally::code);
-    return place != checks.end() && place->code == code ? *place : *checks.insert(place, {.code = code});
-  }
-
-  void skip(Code code, const Missing& reason) {
-    ++tally_of(code).skipped;
-    tally_of(code).reasons.push_back(reason);
-    diagnosis_.unchecked.emplace_back(reason.what);
-    if (!reason.command.empty() && std::ranges::count(diagnosis_.requests, reason.command) == 0) {
-      diagnosis_.requests.emplace_back(reason.command);
-    }
-  }
-
-  void tally_checks(const JobSummary& summary, bool has_figure) {
-    if (!summary.has_machine) {  // what a machine lacks is not what the reader of a job's log should send
-      std::erase_if(diagnosis_.checks,
-                    [](const CheckTally& tally) { return tally.failed + tally.passed == 0; });
-      diagnosis_.unchecked.clear();
-      diagnosis_.requests.clear();
-      diagnosis_.requests_without_collector.clear();
-    }
-    for (const JobFinding& made : own_) {
-      tally_of(made.finding.code).failed += made.finding.severity == Severity::info ? 0 : 1;
-    }
-    if (summary.outcome == JobOutcome::completed) {
-      ++tally_of(code::job_rank_died).passed;
-    } else if (summary.outcome == JobOutcome::unknown && job_.is_shown) {
-      skip(code::job_rank_died, end_of_job);
-    } else if (!summary.has_machine && job_.is_shown && !all_.empty() &&
-               all_.front().blames <= Blames::network) {
-      skip(code::job_node_failed, hosts_of_job);
-    }
-    if (!job_.benchmarks.empty() && !has_figure) {
-      skip(code::bandwidth_low, usual_bandwidth);
-    } else if (has_figure && tally_of(code::bandwidth_low).failed == 0) {
-      ++tally_of(code::bandwidth_low).passed;
-    }
-    if (std::ranges::any_of(job_.benchmarks, &BenchmarkRun::has_checked_values) &&
-        tally_of(code::data_corruption).failed == 0) {
-      ++tally_of(code::data_corruption).passed;
-    }
   }
 
   // A job that is not seen to finish is never clean, however healthy its hosts.
